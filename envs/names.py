@@ -1,0 +1,50 @@
+"""The text form of a GAME or a PLAYER: a name, then options in brackets."""
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from envs.errors import UserError
+
+_WORDS = {"true": True, "false": False, "none": None}
+# The name may be a path with brackets of its own, but none follow its last slash or colon.
+_WITH_OPTIONS = re.compile(r"(?P<name>.*?[\w-])\s*\((?P<options>(?!.*\.py:\w+(\(.*)?$).*)", re.S)
+
+
+def split_options(text: str) -> tuple[str, dict[str, Any]]:
+    """Parse `kuhn(players=3)`. Values are Python literals, or bare words that stand for strings."""
+    found = _WITH_OPTIONS.fullmatch(text.strip())
+    if found is None:
+        return text.strip(), {}
+    try:
+        call = ast.parse(f"f({found['options']}", mode="eval").body
+        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.args:
+            raise SyntaxError
+        options = {str(item.arg): _value(item.value) for item in call.keywords if item.arg}
+        if len(options) != len(call.keywords):
+            raise SyntaxError
+    except (SyntaxError, ValueError, TypeError, RecursionError):
+        raise UserError(
+            f"Cannot read the options in '{text}'. Name each once, as in kuhn(players=3)."
+        ) from None
+    return found["name"], options
+
+
+def join_options(name: str, options: Mapping[str, Any]) -> str:
+    """Return the one spelling of a name with options that `split_options` reads back."""
+    listed = ",".join(f"{key}={_text(options[key])}" for key in sorted(options))
+    return f"{name}({listed})" if options else name
+
+
+def _value(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name):
+        return _WORDS.get(node.id.lower(), node.id)
+    if isinstance(node, ast.List | ast.Tuple):
+        items = [_value(item) for item in node.elts]
+        return items if isinstance(node, ast.List) else tuple(items)
+    return ast.literal_eval(node)
+
+
+def _text(value: Any) -> str:
+    return repr(value.tolist() if hasattr(value, "tolist") else value)
