@@ -50,13 +50,28 @@ def view_keys(observations: Array, masks: Bools, agents: Ints) -> Array:
     return _view_keys(observed, legal, np.ascontiguousarray(agents, np.int32))
 
 
+@inline
+def _place(key: Any, table: Ints, known: Array) -> Any:
+    wrap = np.uint64(len(table) - 1)
+    place = scramble(key) & wrap
+    while table[place] >= 0 and known[table[place]] != key:
+        place = (place + np.uint64(1)) & wrap
+    return place
+
+
+@kernel
+def _find(keys: Array, table: Ints, known: Array) -> Ints:
+    numbers = np.empty(len(keys), np.int32)
+    for at in range(len(keys)):
+        numbers[at] = table[_place(keys[at], table, known)]
+    return numbers
+
+
 @kernel
 def _insert(keys: Array, table: Ints, known: Array, count: int, numbers: Ints, firsts: Ints) -> int:
-    wrap, before = np.uint64(len(table) - 1), count
+    before = count
     for at in range(len(keys)):
-        place = scramble(keys[at]) & wrap
-        while table[place] >= 0 and known[table[place]] != keys[at]:
-            place = (place + np.uint64(1)) & wrap
+        place = _place(keys[at], table, known)
         if table[place] < 0:
             table[place], known[count], firsts[count - before] = count, keys[at], at
             count += 1
@@ -78,6 +93,10 @@ class Numbering:
     @property
     def keys(self) -> Array:
         return self._keys[: self._count]
+
+    def find(self, keys: Array) -> Ints:
+        """Return each key's number, or -1 if it has none."""
+        return _find(keys, self._table, self._keys)
 
     def add(self, keys: Array) -> tuple[Ints, Ints]:
         """Return each key's number, and where in `keys` each new number first appears."""

@@ -86,10 +86,14 @@ class GameSpec:
 
     @cached_property
     def sides(self) -> dict[str, tuple[int, ...]]:
-        """The agents that one player controls together: each team, and each agent without one."""
+        """The agents that one player controls together: each team, and each agent without one.
+
+        Where everyone is on one team, each agent is a side, so that players can be partners.
+        """
         sides: dict[str, tuple[int, ...]] = {}
+        split = len({agent.team for agent in self.agents}) > 1
         for index, agent in enumerate(self.agents):
-            side = agent.team or agent.name
+            side = agent.team if split and agent.team else agent.name
             sides[side] = (*sides.get(side, ()), index)
         return sides
 

@@ -162,7 +162,7 @@ class _Builder:
         self.columns["sequence_actions"].append(np.nonzero(masks[new])[1])
         ends = self.set_starts[-1] + np.cumsum(masks[new].sum(axis=1))
         self.set_starts = np.concatenate([self.set_starts, ends])
-        return self.set_starts[sets]
+        return self.set_starts.take(sets)
 
 
 def _pairs(high: Ints, low: Ints) -> Array:

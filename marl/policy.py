@@ -1,7 +1,7 @@
 """The seam between whoever runs a game and whatever acts in it."""
 
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -26,6 +26,21 @@ class Decisions:
     slots: Ints | None = None
     """(M,) where in that batch each decision is: env * S + slot."""
 
+    def __len__(self) -> int:
+        return len(self.agents)
+
+    def rows(self, chosen: Ints | slice) -> "Decisions":
+        slots = None if self.slots is None else self.slots[chosen]
+        arrays = self.observations, self.masks, self.agents, self.memory
+        observations, masks, agents, memory = (
+            array[chosen] if isinstance(chosen, slice) else array.take(chosen, axis=0)
+            for array in arrays
+        )
+        return Decisions(observations, masks, agents, memory, self.batch, slots)
+
+    def with_memory(self, memory: Floats) -> "Decisions":
+        return replace(self, memory=memory)
+
 
 class Policy(Protocol):
     @property
@@ -45,6 +60,27 @@ class Stochastic(Protocol):
 
 
 @runtime_checkable
+class Remembering(Protocol):
+    """A policy whose memory follows from what it saw and did, so that a tree can replay it."""
+
+    def remember(self, decisions: Decisions, actions: Array) -> Floats:
+        """Return the memory that `act` would keep after choosing `actions`."""
+
+
+@runtime_checkable
 class Valuing(Protocol):
     def values(self, decisions: Decisions) -> Floats | None:
         """Return (M,) estimates of the return still to come, if the policy has learned any."""
+
+
+class Stored(NamedTuple):
+    """A policy as plain data: nothing in it is code."""
+
+    description: dict[str, Any]
+    """What JSON can hold; its `kind` says how to read the rest."""
+    arrays: dict[str, Array]
+
+
+@runtime_checkable
+class Storable(Policy, Protocol):
+    def stored(self) -> Stored: ...

@@ -62,7 +62,7 @@ class Seating:
         """Yield each policy that must act now, with its decisions."""
         for controller, policy in self.policies.items():
             decisions = self.decisions(step, controller, policy.memory_size)
-            if len(decisions.agents):
+            if len(decisions):
                 yield policy, decisions
 
     def act(self, step: Step, rng: np.random.Generator) -> Array:

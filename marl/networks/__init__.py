@@ -1,0 +1,1 @@
+"""One network for all agents: encoders, a shared trunk and action heads."""
