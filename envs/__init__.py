@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import pettingzoo
+
 from envs.batch import NOBODY, Batch, Step
+from envs.compiled.faces.aec import CompiledAecEnv
+from envs.compiled.faces.parallel import CompiledParallelEnv
 from envs.errors import GameError, UnsupportedError, UserError
 from envs.game import Game
+from envs.games import GAMES, TURN_BASED
 from envs.loading import GameSource, load_game
 from envs.spec import Agent, GameSpec
 
@@ -18,8 +23,10 @@ __all__ = [
     "Step",
     "UnsupportedError",
     "UserError",
+    "aec_env",
     "load_game",
     "make_batch",
+    "parallel_env",
 ]
 
 
@@ -28,3 +35,21 @@ def make_batch(
 ) -> Batch:
     """Return `num_envs` copies of any game, stepped together. Call `reset` first."""
     return load_game(game, **options).batch(num_envs, seed, workers=workers)
+
+
+def aec_env(game: GameSource, render_mode: str | None = None, **options: Any) -> CompiledAecEnv:
+    """Return any compiled game as a PettingZoo AEC env."""
+    return CompiledAecEnv(game, render_mode, **options)
+
+
+def parallel_env(
+    game: GameSource, render_mode: str | None = None, **options: Any
+) -> CompiledParallelEnv:
+    """Return a compiled game in which everyone acts at once as a PettingZoo Parallel env."""
+    return CompiledParallelEnv(game, render_mode, **options)
+
+
+for _name in GAMES:
+    pettingzoo.register("aec", f"league/{_name}", aec_env, kwargs={"game": _name})
+    if _name not in TURN_BASED:
+        pettingzoo.register("parallel", f"league/{_name}", parallel_env, kwargs={"game": _name})

@@ -19,3 +19,5 @@ GAMES = {
     "commons": "envs.games.commons:commons",
     "matrix": "envs.games.matrix:matrix",
 }
+# These have no Parallel form. They are listed so that registering with PettingZoo loads no game.
+TURN_BASED = {"kuhn", "leduc", "liars_dice", "tic_tac_toe", "phantom_ttt", "connect_four", "signal"}

@@ -1,0 +1,1 @@
+"""Compiled games as PettingZoo environments."""
