@@ -1,0 +1,125 @@
+"""Spread: agents cover as many landmarks as there are of them, without bumping into each other."""
+
+import numpy as np
+from gymnasium import spaces
+
+from envs.arrays import Array
+from envs.compiled import EVERYONE, TRUNCATED, Rules, particles, rule
+from envs.compiled.bodies import BODY, FIXED_BODY, X, Y, offset, scatter, squared_distance
+from envs.compiled.moves import MOVE_NAMES, toward
+from envs.compiled.particles import integrate, observe_self, repel, resting_point, thrust
+from envs.errors import check_range
+from envs.spec import Agent, GameSpec
+
+RADIUS = 0.15
+REACH, FORCE = np.float32(2 * RADIUS), np.float32(5)
+# The state: the clock, a body for each agent, then a fixed body for each landmark.
+CLOCK, AGENTS = range(2)
+
+
+@rule
+def body(agent: int) -> int:
+    return AGENTS + BODY * agent
+
+
+@rule
+def landmark(agents: int, index: int) -> int:
+    return body(agents) + FIXED_BODY * index
+
+
+@rule
+def _assigned_landmark(state: Array, agents: int, agent: int) -> int:
+    """Swap landmarks between agents while that shortens their ways. All reach the same answer."""
+    ways = np.empty((agents, agents))
+    for one in range(agents):
+        x, y = resting_point(state, body(one))
+        for index in range(agents):
+            mark = landmark(agents, index)
+            ways[one, index] = (state[mark + X] - x) ** 2 + (state[mark + Y] - y) ** 2
+    goals, swapped = np.arange(agents), True
+    while swapped:
+        swapped = False
+        for one in range(agents):
+            for other in range(one):
+                mine, theirs = goals[one], goals[other]
+                if ways[one, theirs] + ways[other, mine] < ways[one, mine] + ways[other, theirs]:
+                    goals[one], goals[other], swapped = theirs, mine, True
+    return landmark(agents, goals[agent])
+
+
+def spread(agents: int = 3, local_ratio: float = 0.5, steps: int = 25) -> Rules:
+    check_range("agents", agents, 1, 100)
+    check_range("local_ratio", local_ratio, 0, 1)
+    check_range("steps", steps, 1, 100_000)
+    bump_cost, distance_cost = np.float32(local_ratio), np.float32(1 - local_ratio)
+
+    def start(state: Array, chance: Array) -> None:
+        for index in range(agents):
+            scatter(state, body(index), 1.0, chance)
+            scatter(state, landmark(agents, index), 1.0, chance)
+
+    def turn(state: Array) -> int:
+        return TRUNCATED if state[CLOCK] >= steps else EVERYONE
+
+    def apply(state: Array, actions: Array, rewards: Array, _: Array) -> None:
+        state[CLOCK] += np.float32(1)
+        for agent in range(agents):
+            thrust(state, body(agent), actions[agent], FORCE)
+            for other in range(agent):
+                repel(state, body(agent), body(other), REACH, True)
+        for agent in range(agents):
+            integrate(state, body(agent))
+        uncovered = np.float32(0)
+        for index in range(agents):
+            nearest = np.float32(np.inf)
+            for agent in range(agents):
+                squared = squared_distance(state, body(agent), landmark(agents, index))
+                nearest = squared if squared < nearest else nearest
+            uncovered += np.sqrt(nearest)
+        for agent in range(agents):
+            rewards[agent] = -distance_cost * uncovered
+            for other in range(agent):
+                bumped = squared_distance(state, body(agent), body(other)) < REACH * REACH
+                rewards[agent] -= bump_cost * np.float32(bumped)
+                rewards[other] -= bump_cost * np.float32(bumped)
+
+    def observe(state: Array, agent: int, observation: Array) -> None:
+        own = body(agent)
+        observe_self(state, own, observation)
+        for index in range(agents):
+            at = 4 + 2 * index
+            observation[at], observation[at + 1] = offset(state, own, landmark(agents, index))
+        for index in range(agents - 1):
+            at, other = 4 + 2 * (agents + index), body(index + (index >= agent))
+            observation[at], observation[at + 1] = offset(state, own, other)
+        # The rest is the original's channel for speech, which its agents never use.
+
+    def scripted(state: Array, agent: int, _: Array) -> int:
+        goal = _assigned_landmark(state, agents, agent)
+        x, y = resting_point(state, body(agent))
+        return toward(state[goal + X] - x, state[goal + Y] - y, 0.06)
+
+    seen, moves = particles.unbounded(6 * agents), spaces.Discrete(len(MOVE_NAMES))
+    original = particles.original(
+        "simple_spread-v4", N=(agents, 3), local_ratio=(local_ratio, 0.5), max_cycles=(steps, 25)
+    )
+    spec = GameSpec(
+        agents=tuple(Agent(f"agent_{seat}", "agent", seen, moves) for seat in range(agents)),
+        setting="cooperative",
+        turn_based=False,
+        steps_per_second=particles.STEPS_PER_SECOND,
+        action_names=MOVE_NAMES,
+        twins=(original,),
+        summary="Cover every landmark without bumping into each other",
+    )
+    return Rules(
+        spec=spec,
+        state_size=AGENTS + (BODY + FIXED_BODY) * agents,
+        state_dtype=np.float32,
+        start=start,
+        turn=turn,
+        apply=apply,
+        observe=observe,
+        scripted=scripted,
+        painter="envs.painters.spread:SpreadPainter",
+    )
