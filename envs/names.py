@@ -7,6 +7,8 @@ from typing import Any
 
 from envs.errors import UserError
 
+OPENSPIEL, GYMNASIUM = "openspiel:", "gymnasium:"
+
 _WORDS = {"true": True, "false": False, "none": None}
 # The name may be a path with brackets of its own, but none follow its last slash or colon.
 _WITH_OPTIONS = re.compile(r"(?P<name>.*?[\w-])\s*\((?P<options>(?!.*\.py:\w+(\(.*)?$).*)", re.S)
@@ -43,6 +45,13 @@ def _value(node: ast.expr) -> Any:
     if isinstance(node, ast.List | ast.Tuple):
         items = [_value(item) for item in node.elts]
         return items if isinstance(node, ast.List) else tuple(items)
+    if isinstance(node, ast.Dict):
+        if None in node.keys:
+            raise SyntaxError
+        pairs = zip(node.keys, node.values, strict=True)
+        return {_value(key): _value(value) for key, value in pairs if key}
+    if isinstance(node, ast.Call):  # A game within a game, as OpenSpiel writes it.
+        return join_options(*split_options(ast.unparse(node)))
     return ast.literal_eval(node)
 
 

@@ -71,6 +71,8 @@ class GameSpec:
     summary: str = ""
     inferred: bool = False
     """The setting, roles and teams are guesses, so no exact figure may rest on them."""
+    teams_inferred: bool = False
+    """Neither the game nor the user declared the teams, so no team may deviate as one."""
     name: str = ""
     """The GAME that loads this game again, options included. The loader fills it in."""
     options: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Other libraries' environments as games, with the same batch contract as compiled rules."""

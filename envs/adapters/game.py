@@ -1,0 +1,30 @@
+"""An environment written in Python as a Game."""
+
+from dataclasses import replace
+
+from envs.adapters.batch import AdaptedBatch
+from envs.adapters.share import Plan
+from envs.errors import UnsupportedError
+from envs.game import Model
+
+
+class AdaptedGame:
+    compiled = False
+
+    def __init__(self, plan: Plan, step_seconds: float) -> None:
+        self.spec, self._plan, self._step_seconds = plan.spec, plan, step_seconds
+
+    def batch(
+        self,
+        num_envs: int,
+        seed: int = 0,
+        *,
+        restart: bool = True,
+        workers: int | None = None,
+        render: bool = False,
+    ) -> AdaptedBatch:
+        plan = replace(self._plan, seed=seed, restart=restart, render=render)
+        return AdaptedBatch(plan, num_envs)
+
+    def model(self) -> Model:
+        raise UnsupportedError(f"{self.spec.name} has no tree: its env cannot list its outcomes.")
