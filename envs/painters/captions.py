@@ -16,11 +16,15 @@ def signed(number: SupportsFloat) -> str:
     return f"{value:+g}".replace("-", "−") if value else "0"
 
 
-def above_caption(canvas: Canvas) -> Box:
-    return canvas.area._replace(height=1 - CAPTION_HEIGHT)
-
-
 def caption(canvas: Canvas, text: str, colour: Colour = palette.TEXT) -> None:
     """Say at the foot of a painter's canvas whose turn it is, or how the episode ended."""
     at = canvas.area.centre[0], 1 - CAPTION_HEIGHT / 2
     canvas.text(text, at, 0.042, colour, room=canvas.area.width - 0.04)
+
+
+def pill(canvas: Canvas, box: Box, text: str, colour: Colour, *, lit: bool = True) -> None:
+    """Draw a move in its maker's colour, dimmed unless it is `lit`."""
+    fill = colour if lit else palette.mix(palette.BOARD, colour, 0.22)
+    canvas.rect(box, fill, radius=box.height * 0.3)
+    ink = palette.INK if lit else colour
+    canvas.text(text, box.centre, box.height * 0.52, ink, room=box.width * 0.92)

@@ -1,4 +1,4 @@
-"""Every colour that is drawn. Sides begin with Okabe and Ito's set for colour-blind readers."""
+"""Every colour that is drawn. Sides follow Okabe and Ito's set for colour-blind readers."""
 
 from envs.spec import GameSpec
 
@@ -22,7 +22,7 @@ GREEN: Colour = (0, 158, 115)
 PINK: Colour = (204, 121, 167)
 YELLOW: Colour = (240, 228, 66)
 RED: Colour = (213, 94, 0)
-BLUE: Colour = (0, 114, 178)
+BLUE: Colour = (66, 124, 240)
 SIDES = (
     SKY,
     ORANGE,

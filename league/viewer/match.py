@@ -1,13 +1,14 @@
 """A match, played one step at a time, as moments that can be drawn in any order."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from envs.arrays import Array, Floats, Ints
 from envs.batch import NOBODY, Batch, Step
-from envs.errors import UnsupportedError
+from envs.errors import UnsupportedError, UserError
 from envs.spec import GameSpec
 from marl.policy import Policy, Stochastic, Valuing
 from marl.seating import Seating
@@ -168,7 +169,8 @@ class Match:
                 continue
             probabilities = None
             if self.spec.discrete and isinstance(policy, Stochastic):
-                probabilities = policy.probabilities(decisions)
+                with suppress(UserError):  # Some policies find only now that they cannot tell.
+                    probabilities = policy.probabilities(decisions)
             values = policy.values(decisions) if isinstance(policy, Valuing) else None
             for row, agent in enumerate(decisions.agents.tolist()):
                 thoughts[agent] = Thought(

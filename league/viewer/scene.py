@@ -109,7 +109,9 @@ class Scene:
             height = panel.thought_height(thought)
             if height > room and y > box.y:
                 break
-            title = self.stage.spec.agent_names[agent] + (", last move" if moment.done else "")
+            title = (
+                f"{self.stage.spec.agent_names[agent]}, {'last' if moment.done else 'next'} move"
+            )
             place = Box(box.x, y, box.width, min(height, room))
             panel.draw_thought(canvas, place, thought, title, *self._styled(moment, agent))
             y += height + MARGIN / 2
