@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from envs.arrays import Array, Ints
-from envs.batch import Step
+from envs.batch import NOBODY, Step
 from envs.compiled.chance import CERTAIN, COUNTS, DRAWS, MAX_DRAWS, OUTCOMES, SCRIPT_SIZE, WEIGHTS
-from envs.compiled.kernels import RESET, STEP, Kernels
+from envs.compiled.failures import explained, fault, no_legal_action
+from envs.compiled.kernels import Kernels
 from envs.compiled.rules import Rules
+from envs.compiled.stepping import FINE, RESET, STEP
 from envs.errors import UnsupportedError
 from envs.game import Nodes
 
@@ -25,7 +27,7 @@ class CompiledModel:
         return self._outcomes(RESET, state, np.zeros((1, self._rules.spec.slots), np.int32))
 
     def children(self, states: Array, actions: Ints) -> Iterator[Nodes]:
-        return self._outcomes(STEP, states, actions.astype(np.int32))
+        return self._outcomes(STEP, states, np.ascontiguousarray(actions, np.int32))
 
     def _outcomes(self, mode: int, states: Array, actions: Ints) -> Iterator[Nodes]:
         """A script dictates some first draws and takes outcome 0 in the rest.
@@ -61,9 +63,20 @@ class CompiledModel:
                 pending.append((parents[rows], dictated, depths + 1))
 
     def _play(self, mode: int, states: Array, scripts: Array, actions: Ints) -> Step:
-        step = Step.allocate(self._rules.spec, len(states))
+        spec = self._rules.spec
+        step = Step.allocate(spec, len(states))
         step.actors[:], step.masks[:] = 0, True  # The caller chose among legal actions.
-        self._kernels.advance(0, len(states), mode, states, scripts, actions, step)
+        try:
+            result = self._kernels.advance(0, len(states), mode, states, scripts, actions, step)
+        except Exception as error:
+            raise explained(spec, error) from error
+        if result >= 0:
+            raise ValueError(f"{spec.name} has no action {actions.flat[result]}.")
+        if result != FINE:
+            raise fault(spec, result)
+        stuck = step.actors[(step.actors != NOBODY) & ~step.masks.any(axis=2)]
+        if len(stuck):
+            raise no_legal_action(spec, stuck[0])
         return step
 
     def _no_tree(self, reason: str) -> UnsupportedError:

@@ -9,12 +9,13 @@ from gymnasium import spaces
 from numpy.typing import DTypeLike
 
 from envs.arrays import Array
-from envs.errors import UnsupportedError
+from envs.errors import UnsupportedError, UserError, check_range
 from envs.spec import GameSpec
 
 EVERYONE = 0
 TERMINATED = -1
 TRUNCATED = -2
+MAX_STATE_SIZE = 1 << 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +48,15 @@ class Rules:
     """Makes the game's painter from its spec; as `module:name`, it is imported only to draw."""
 
     def __post_init__(self) -> None:
+        check_range("state_size", self.state_size, 1, MAX_STATE_SIZE)
+        names = self.spec.agent_names
+        if not names or len(set(names)) < len(names):
+            raise UserError(f"A game needs agents, each with a name of its own, not {names}.")
         for agent in self.spec.agents:
-            boxed = isinstance(agent.observation_space, spaces.Box)
-            if not boxed or not isinstance(agent.action_space, spaces.Discrete):
+            seen, acts = agent.observation_space, agent.action_space
+            boxed = isinstance(seen, spaces.Box) and agent.observation_size > 0
+            if not (boxed and isinstance(acts, spaces.Discrete) and acts.start == 0):
                 raise UnsupportedError(
-                    f"A compiled game has Box observations and Discrete actions, but {agent.name} "
-                    f"has {agent.observation_space} and {agent.action_space}."
+                    "A compiled game has Box observations and Discrete actions that count from 0, "
+                    f"but {agent.name} has {seen} and {acts}."
                 )

@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import spaces
 
 from envs.arrays import Array
-from envs.compiled import TERMINATED, Rules, rule
+from envs.compiled import TERMINATED, Rules, rule, write_bits
 from envs.spec import Agent, GameSpec
 
 ROWS, COLUMNS = 6, 7
@@ -25,9 +25,7 @@ def turn(state: Array) -> int:
 
 
 def legal(state: Array, _: int, mask: Array) -> None:
-    free = ~(state[DISCS] | state[DISCS + 1])
-    for column in range(COLUMNS):
-        mask[column] = free >> column & 1
+    write_bits(mask, 0, COLUMNS, ~(state[DISCS] | state[DISCS + 1]))
 
 
 @rule
@@ -57,9 +55,7 @@ def apply(state: Array, actions: Array, rewards: Array, _: Array) -> None:
 
 
 def observe(state: Array, agent: int, observation: Array) -> None:
-    own, other = state[DISCS + agent], state[DISCS + 1 - agent]
-    for cell in range(CELLS):
-        observation[2 * cell], observation[2 * cell + 1] = own >> cell & 1, other >> cell & 1
+    write_bits(observation, 0, CELLS, (state[DISCS + agent], state[DISCS + 1 - agent]))
 
 
 def connect_four() -> Rules:

@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import spaces
 
 from envs.arrays import Array
-from envs.compiled import TERMINATED, Rules, pick, rule
+from envs.compiled import TERMINATED, Rules, pick, write_bits
 from envs.errors import check_range
 from envs.spec import Agent, GameSpec
 
@@ -17,10 +17,7 @@ TURN, MOVES, BETS, LAST_MOVE, CARDS = range(5)
 def kuhn(players: int = 2) -> Rules:
     check_range("players", players, 2, MAX_PLAYERS)
     deck, longest = players + 1, 2 * players - 1
-
-    @rule
-    def has_bet(state: Array, player: int) -> int:
-        return int((state[BETS] >> player | state[BETS] >> (player + players)) & 1)
+    hand_size = players + deck
 
     def start(state: Array, chance: Array) -> None:
         state[LAST_MOVE] = players - 1
@@ -36,31 +33,29 @@ def kuhn(players: int = 2) -> Rules:
         return int(state[TURN])
 
     def apply(state: Array, actions: Array, rewards: Array, _: Array) -> None:
-        move = state[MOVES]
+        move, bets = state[MOVES], state[BETS]
         # Everyone else answers the first bet once.
-        state[LAST_MOVE] += move * ((actions[0] == BET) & (state[BETS] == 0))
-        state[BETS] |= actions[0] << move
-        state[MOVES] += 1
+        last_move = state[LAST_MOVE] + move * ((actions[0] == BET) & (bets == 0))
+        bets |= actions[0] << move
+        state[MOVES], state[BETS], state[LAST_MOVE] = move + 1, bets, last_move
         state[TURN] = move + 1 - players * (move + 1 >= players)
-        if move == state[LAST_MOVE]:
+        if move == last_move:
             state[TURN] = TERMINATED
-            winner, best, pot = 0, -1, 0
+            bettors, best, pot = bets | bets >> players, 0, 0
             for player in range(players):
-                bet = has_bet(state, player)
-                strength = state[CARDS + player] + deck * bet
-                winner, best = (player, strength) if strength > best else (winner, best)
+                bet = bettors >> player & 1
+                # A bet outranks any card, and the lowest bits tell whose hand is best.
+                best = max(best, bet << 8 | state[CARDS + player] << 4 | player)
                 rewards[player] = -1 - bet
                 pot += 1 + bet
-            rewards[winner] += pot
+            rewards[best & 15] += pot
 
     def observe(state: Array, agent: int, observation: Array) -> None:
-        observation[agent] = 1
-        observation[players + state[CARDS + agent]] = 1
-        moves, bets = state[MOVES], state[BETS]
-        for move in range(longest):
-            observation[players + deck + 2 * move + (bets >> move & 1)] = move < moves
+        write_bits(observation, 0, hand_size, 1 << agent | 1 << players + state[CARDS + agent])
+        passes = ((1 << state[MOVES]) - 1) & ~state[BETS]
+        write_bits(observation, hand_size, longest, (passes, state[BETS]))
 
-    seen = spaces.Box(0, 1, (players + deck + 2 * longest,), np.int8)
+    seen = spaces.Box(0, 1, (hand_size + 2 * longest,), np.int8)
     names = [f"player_{seat}" for seat in range(players)]
     spec = GameSpec(
         agents=tuple(Agent(name, name, seen, spaces.Discrete(2)) for name in names),

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from envs.arrays import Array
-from envs.compiled import TERMINATED, Rules
+from envs.compiled import TERMINATED, Rules, write_bits
 from envs.games.tic_tac_toe import CELLS, FULL, HAS_LINE
 from envs.names import join_options
 from envs.spec import Agent, GameSpec
@@ -26,19 +26,15 @@ def turn(state: Array) -> int:
 
 
 def legal(state: Array, agent: int, mask: Array) -> None:
-    untried = ~state[TRIED + agent]
-    for cell in range(CELLS):
-        mask[cell] = untried >> cell & 1
+    write_bits(mask, 0, CELLS, ~state[TRIED + agent])
 
 
 def observe(state: Array, agent: int, observation: Array) -> None:
     """Three planes (untried, player 1's marks, player 0's), then the agent's tries in order."""
     tried = state[TRIED + agent]
-    planes = ~tried, tried & state[MARKS + 1], tried & state[MARKS]
-    for cell in range(CELLS):
-        observation[cell] = planes[0] >> cell & 1
-        observation[CELLS + cell] = planes[1] >> cell & 1
-        observation[2 * CELLS + cell] = planes[2] >> cell & 1
+    write_bits(observation, 0, CELLS, ~tried)
+    write_bits(observation, CELLS, CELLS, tried & state[MARKS + 1])
+    write_bits(observation, 2 * CELLS, CELLS, tried & state[MARKS])
     for nth in range(state[TRIES + agent]):
         observation[(3 + nth) * CELLS + state[HISTORY + agent * CELLS + nth]] = 1
 

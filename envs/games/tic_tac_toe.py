@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import spaces
 
 from envs.arrays import Array
-from envs.compiled import TERMINATED, Rules
+from envs.compiled import TERMINATED, Rules, write_bits
 from envs.spec import Agent, GameSpec
 
 CELLS = 9
@@ -24,9 +24,7 @@ def turn(state: Array) -> int:
 
 
 def legal(state: Array, _: int, mask: Array) -> None:
-    free = ~(state[MARKS] | state[MARKS + 1])
-    for cell in range(CELLS):
-        mask[cell] = free >> cell & 1
+    write_bits(mask, 0, CELLS, ~(state[MARKS] | state[MARKS + 1]))
 
 
 def apply(state: Array, actions: Array, rewards: Array, _: Array) -> None:
@@ -40,9 +38,7 @@ def apply(state: Array, actions: Array, rewards: Array, _: Array) -> None:
 
 
 def observe(state: Array, agent: int, observation: Array) -> None:
-    own, other = state[MARKS + agent], state[MARKS + 1 - agent]
-    for cell in range(CELLS):
-        observation[2 * cell], observation[2 * cell + 1] = own >> cell & 1, other >> cell & 1
+    write_bits(observation, 0, CELLS, (state[MARKS + agent], state[MARKS + 1 - agent]))
 
 
 def tic_tac_toe() -> Rules:

@@ -1,7 +1,6 @@
 """What the AEC and the Parallel form of a compiled game have in common."""
 
 import operator
-import pkgutil
 import secrets
 import warnings
 from copy import deepcopy
@@ -32,12 +31,10 @@ class Face:
         spec = self._spec
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", str(render_mode), RENDER_MODES)
-        if render_mode is not None and self._rules.painter is None:
-            raise UnsupportedError(f"{spec.name} has no painter, so it takes no render_mode.")
         self.render_mode = render_mode
         self.metadata = {
             "name": spec.name,
-            "render_modes": list(RENDER_MODES) if self._rules.painter else [],
+            "render_modes": list(RENDER_MODES),
             "render_fps": spec.steps_per_second or MOVES_PER_SECOND,
             "is_parallelizable": not spec.turn_based,
         }
@@ -74,8 +71,9 @@ class Face:
             return None
         self._require_start("render")
         if self._renderer is None:
-            renderer = pkgutil.resolve_name("envs.painters.rendering:Renderer")  # Imports pygame.
-            self._renderer = renderer(self._rules, self.render_mode)
+            from envs.painters.rendering import Renderer  # Imports pygame.
+
+            self._renderer = Renderer(self._rules, self.render_mode)
         frame: Array | None = self._renderer.render(self._batch.snapshot())
         return frame
 
