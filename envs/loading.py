@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 GameSource = str | Game | Callable[..., Any]
 
-_OUR_ID = re.compile(r"league/(?P<name>\w+?)([-_]v\d+)?")
 # An option's name or value that may point a library at a file or a module.
 _REACHES_OUT = re.compile(
     r"file|path|folder|director|dir(?![a-z])|root|[/\\]|[a-z_]\w*[.:]\w", re.I
@@ -44,9 +43,7 @@ def load_game(source: GameSource, **options: Any) -> Game:
     if built_in := _built_in_name(name):
         return _built_in(join_options(built_in, options))
     if name.startswith(OPENSPIEL):
-        from envs.adapters.openspiel import openspiel_game
-
-        return openspiel_game(name, options)
+        return _from_openspiel(name, options)
     if ":" in name and not name.startswith(GYMNASIUM):
         return _from_factory(name, options)
     if name.endswith(".py"):
@@ -68,8 +65,7 @@ def runs_user_code(source: str) -> bool:
 
 
 def _built_in_name(name: str) -> str | None:
-    ours = _OUR_ID.fullmatch(name)
-    name = ours["name"] if ours else name
+    name = name.removeprefix("league/")  # Our namespace in PettingZoo's registry.
     return name if name in GAMES else None
 
 
@@ -95,6 +91,16 @@ def _compiled(
     }
     spec = replace(rules.spec, name=join_options(name, changed), options=defaults | dict(options))
     return CompiledGame(replace(rules, spec=spec))
+
+
+def _from_openspiel(name: str, options: Mapping[str, Any]) -> Game:
+    from envs.adapters.failures import loading_failure
+
+    try:
+        from envs.adapters.openspiel import openspiel_game
+    except ImportError as error:
+        raise loading_failure(name, error) from error
+    return openspiel_game(name, options)
 
 
 def _from_factory(source: str | Callable[..., Any], given: Mapping[str, Any]) -> Game:

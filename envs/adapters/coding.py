@@ -25,7 +25,7 @@ def checked_agent(name: str, observations: Any, actions: Any) -> Agent:
         )
     if not isinstance(actions, _ACTION_SPACES):
         raise UnsupportedError(
-            f"{name} acts in {actions}; actions must be Discrete, MultiDiscrete, MultiBinary or Box."
+            f"{name} acts in {actions}, which is not Discrete, MultiDiscrete, MultiBinary or Box."
         )
     if isinstance(observations, spaces.Dict):
         parts = [(key, part) for key, part in observations.items() if key != MASK]

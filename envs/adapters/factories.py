@@ -101,7 +101,9 @@ def adapted(name: str, maker: EnvMaker, env: Any, overrides: Mapping[str, Any]) 
     fps = getattr(env, "metadata", {}).get("render_fps") or 0
     pace = float(fps) if fps >= MIN_REAL_TIME_FPS and not driver.turn_based else None
     spec = overridden(replace(spec, name=name, steps_per_second=pace), overrides)
-    return AdaptedGame(Plan(spec, maker, tuple(roster) or None), probe.step_seconds)
+    return AdaptedGame(
+        Plan(spec, maker, tuple(roster) or None, probe.step_seconds, probe.slowest_seconds)
+    )
 
 
 def _options_of(factory: Callable[..., Any]) -> list[str]:

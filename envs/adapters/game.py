@@ -11,8 +11,8 @@ from envs.game import Model
 class AdaptedGame:
     compiled = False
 
-    def __init__(self, plan: Plan, step_seconds: float) -> None:
-        self.spec, self._plan, self._step_seconds = plan.spec, plan, step_seconds
+    def __init__(self, plan: Plan) -> None:
+        self.spec, self._plan = plan.spec, plan
 
     def batch(
         self,
@@ -23,8 +23,9 @@ class AdaptedGame:
         workers: int | None = None,
         render: bool = False,
     ) -> AdaptedBatch:
+        """A batch that renders keeps its envs in this process."""
         plan = replace(self._plan, seed=seed, restart=restart, render=render)
-        return AdaptedBatch(plan, num_envs)
+        return AdaptedBatch(plan, num_envs, workers)
 
     def model(self) -> Model:
         raise UnsupportedError(f"{self.spec.name} has no tree: its env cannot list its outcomes.")

@@ -10,12 +10,11 @@ import numpy as np
 
 from envs.adapters.driver import AgentId
 from envs.adapters.probe import Episode
-from envs.arrays import Floats
+from envs.arrays import Bools, Floats
 from envs.spec import Agent, GameSpec, Setting
 
 # Rewards that move together this closely are a common reward, plus a little of one's own.
 ALLIED_CORRELATION = 0.6
-ONE_TEAM = "team"
 
 
 def inferred_spec(
@@ -80,13 +79,13 @@ def _groups(count: int, linked: Callable[[int, int], bool]) -> list[list[int]]:
     return [[i for i in range(count) if labels[i] == label] for label in sorted(set(labels))]
 
 
-def _equal_columns(values: Floats) -> np.ndarray:
+def _equal_columns(values: Floats) -> Bools:
     """Return (A, A), true for agents that were paid, and always paid the same."""
     same = np.array([np.isclose(values, column[:, None]).all(axis=0) for column in values.T])
     return np.asarray(same & values.any(axis=0))
 
 
-def _allies(steps: Floats) -> np.ndarray:
+def _allies(steps: Floats) -> Bools:
     centred = steps - steps.sum(axis=0) / max(len(steps), 1)
     lengths = np.linalg.norm(centred, axis=0)
     varied = lengths > 1e-6
@@ -117,13 +116,11 @@ def _only_results(ended: Sequence[Floats]) -> bool:
 
 def _team_names(sides: list[list[int]], stems: list[str], count: int) -> list[str | None]:
     teams: list[str | None] = [None] * count
-    if len(sides) == count:
+    if len(sides) in (1, count):
         return teams
     names = [Counter(stems[agent] for agent in side).most_common(1)[0][0] for side in sides]
-    if len(sides) == 1:
-        names = [ONE_TEAM]
-    elif len(set(names)) < len(names):
-        names = [f"{ONE_TEAM}_{number}" for number in range(len(sides))]
+    if len(set(names)) < len(names):
+        names = [f"team_{number}" for number in range(len(sides))]
     for side, name in zip(sides, names, strict=True):
         for agent in side:
             teams[agent] = name

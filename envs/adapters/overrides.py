@@ -42,10 +42,8 @@ def overridden(spec: GameSpec, overrides: Mapping[str, Any]) -> GameSpec:
         agents = tuple(replace(agent, team=teams.get(agent.name)) for agent in agents)
         if clash := set(teams.values()) & {agent.name for agent in agents if not agent.team}:
             raise UserError(f"The team '{min(clash)}' has the name of an agent that is not in it.")
-    elif spec.teams_inferred and setting != spec.setting and len(agents) > 1:
-        if "cooperative" in (setting, spec.setting):
-            team = "team" if setting == "cooperative" else None
-            agents = tuple(replace(agent, team=team) for agent in agents)
+    elif spec.teams_inferred and setting == "cooperative":
+        agents = tuple(replace(agent, team=None) for agent in agents)
     sides = {agent.team or agent.name for agent in agents}
     if "teams" in overrides and "setting" not in overrides and spec.inferred:
         rivalry = "competitive" if setting == "cooperative" else setting
@@ -56,7 +54,7 @@ def overridden(spec: GameSpec, overrides: Mapping[str, Any]) -> GameSpec:
         agents=agents,
         setting=setting,
         win_or_lose=converted("win_or_lose", results, bool),
-        inferred=spec.inferred and not {"setting", "roles", "teams"} <= overrides.keys(),
+        inferred=spec.inferred and not overrides.keys() >= {"setting", "roles", "teams"},
         teams_inferred=spec.teams_inferred and "teams" not in overrides,
     )
 

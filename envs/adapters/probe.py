@@ -2,7 +2,9 @@
 
 import statistics
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -46,11 +48,8 @@ class Probe:
                 raise
             except Exception as error:
                 raise play_failure(game, seed, self._steps, error) from error
-
-    @property
-    def step_seconds(self) -> float:
-        """What one step takes. Only the number of workers depends on it."""
-        return statistics.median(self._durations or [0.0])
+        self.step_seconds = statistics.median(self._durations)
+        self.slowest_seconds = max(self._durations)
 
     def _spent(self) -> bool:
         return self._decisions >= MAX_DECISIONS or self._observed >= MAX_OBSERVED
@@ -58,18 +57,22 @@ class Probe:
     def _play(self, seed: int) -> None:
         episode, self._codecs = Episode(), {}
         self.episodes.append(episode)
-        turn = checked_turn(self._driver.reset(seed))
+        turn = self._timed(self._driver.reset, seed)
         while turn.alive:
             actions = self._choose(turn, episode)
             if self._spent() and episode.rewards:
                 return
             self._steps += 1
-            started = time.perf_counter()
-            turn = checked_turn(self._driver.step(actions))
-            self._durations.append(time.perf_counter() - started)
+            turn = self._timed(self._driver.step, actions)
             paid = {agent: checked_reward(agent, value) for agent, value in turn.rewards.items()}
             episode.rewards.append(paid)
         episode.finished = True
+
+    def _timed(self, call: Callable[[Any], Turn], argument: Any) -> Turn:
+        started = time.perf_counter()
+        turn = call(argument)
+        self._durations.append(time.perf_counter() - started)
+        return checked_turn(turn)
 
     def _choose(self, turn: Turn, episode: Episode) -> dict[AgentId, object]:
         episode.most_alive = max(episode.most_alive, len(turn.alive))

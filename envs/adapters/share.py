@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from envs.adapters.board import Board, clear
 from envs.adapters.containment import close_alone, printing_to_stderr
 from envs.adapters.driver import AgentId, Driver, Maker, Turn
 from envs.adapters.failures import BrokenContractError, loading_failure, play_failure
 from envs.adapters.seats import ListedSeats, OpenSeats, Seat
-from envs.arrays import Array, Ints
-from envs.batch import NOBODY, Step
+from envs.batch import Step
 from envs.spec import GameSpec
 
 MAX_EMPTY_EPISODES = 100
@@ -25,23 +25,13 @@ class Plan:
     make: Maker
     agent_ids: tuple[AgentId, ...] | None
     """The env's own id for each of the spec's agents, or None if it makes them up as it goes."""
+    step_seconds: float
+    """How long a usual step took, which decides how many workers help."""
+    slowest_seconds: float
+    """How long the slowest step or reset took, which decides when a worker counts as hung."""
     seed: int = 0
     restart: bool = True
     render: bool = False
-
-
-class Board(NamedTuple):
-    """The arrays through which a batch and its envs talk."""
-
-    step: Step
-    actions: Array
-    episodes: Ints
-    """(N,) how many episodes each env has begun."""
-
-    def rows(self, envs: range) -> "Board":
-        part = slice(envs.start, envs.stop)
-        step = Step(*(array[part] for array in self.step))
-        return Board(step, self.actions[part], self.episodes[part])
 
 
 def episode_seed(seed: int, env: int, episode: int) -> int:
@@ -55,7 +45,7 @@ def checked_reward(agent: AgentId, reward: Any) -> float:
     except (TypeError, ValueError):
         value = math.nan
     if not abs(value) < 3e38:  # The largest float32, and false for NaN.
-        shown = "NaN" if reward is math.nan or str(reward) == "nan" else repr(reward)
+        shown = repr(reward).replace("nan", "NaN")
         raise BrokenContractError(f"the reward of {agent} is {shown}, not a finite number")
     return value
 
@@ -105,15 +95,6 @@ class Share:
                 except Exception as error:
                     name = self._plan.spec.name
                     raise play_failure(name, copy.seed, copy.steps, error) from error
-
-
-def clear(step: Step) -> None:
-    """Make every env idle, with nothing to report."""
-    step.actors.fill(NOBODY)
-    for array in step.observations, step.masks, step.alive, step.rewards:
-        array.fill(0)
-    for flags in step.terminated, step.truncated, step.done:
-        flags.fill(False)
 
 
 class _Copy:

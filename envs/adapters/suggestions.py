@@ -38,10 +38,10 @@ def _known_games() -> list[str]:
             importlib.import_module("mpe2")
         with suppress(ImportError):
             openspiel = importlib.import_module("pyspiel").registered_names()
+    registered = pettingzoo.aec_registry | pettingzoo.parallel_registry
     return [
         *GAMES,
-        *pettingzoo.aec_registry,
-        *pettingzoo.parallel_registry,
+        *(game for game in registered if not game.startswith("league/")),
         *(OPENSPIEL + game for game in openspiel),
         *(GYMNASIUM + game for game in reversed(gymnasium.registry)),  # The newest version first.
     ]
