@@ -63,3 +63,33 @@ def limit_speed(state: Array, body: int, limit: Any) -> None:
         scale = limit / np.sqrt(squared)
         state[body + VX] *= scale
         state[body + VY] *= scale
+
+
+@inline
+def collide(
+    state: Array, body: int, other: int, reach: float, share: float, bounciness: float
+) -> None:
+    """Bounce two bodies whose radii sum to `reach`. `other` takes `share` of the blow."""
+    dx, dy = offset(state, body, other)
+    squared = dx * dx + dy * dy
+    if 0 < squared < reach * reach:
+        distance = np.sqrt(squared)
+        vx, vy = state[body + VX] - state[other + VX], state[body + VY] - state[other + VY]
+        closing = (vx * dx + vy * dy) / distance
+        # Bodies that overlap part at least fast enough to be clear within a unit of time.
+        blow = max(closing + max(bounciness * closing, reach - distance), 0.0) / distance
+        push(state, body, -dx * blow * (1 - share), -dy * blow * (1 - share))
+        push(state, other, dx * blow * share, dy * blow * share)
+
+
+@inline
+def confine(state: Array, body: int, x: float, y: float, limit: float, bounciness: float) -> None:
+    """Keep a body within `limit` of the origin along the unit vector (x, y) and its reflections."""
+    x, y = np.copysign(x, state[body + X]), np.copysign(y, state[body + Y])
+    beyond = state[body + X] * x + state[body + Y] * y - limit
+    if beyond > 0:
+        blow = max(state[body + VX] * x + state[body + VY] * y, 0.0) * (1 + bounciness)
+        state[body + X] -= beyond * x
+        state[body + Y] -= beyond * y
+        state[body + VX] -= blow * x
+        state[body + VY] -= blow * y
