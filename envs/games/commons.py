@@ -15,6 +15,7 @@ CORNERS = ((2, 2), (7, 7), (7, 2), (2, 7))
 PATCH_CELLS = np.array(
     [[(y + at // 3) * grid.WIDTH + x + at % 3 for at in range(PATCH_SIZE)] for x, y in CORNERS]
 )
+RESERVE = 5  # The scripted player leaves this many: a patch grows fastest when half full.
 APPLE = THING  # Plus the number of its patch.
 APPLE_CHANNEL, AGENT_CHANNEL, WALL_CHANNEL, CHANNELS = range(4)
 # The state, after the grid's: how many apples each patch holds.
@@ -80,8 +81,8 @@ def commons(
 
     @rule
     def can_spare(state: Array, cell: int) -> bool:
-        """Whether an apple is here, in a patch that is past the stock at which it grows fastest."""
-        return bool(state[cell] >= APPLE and 2 * state[STOCKS + state[cell] - APPLE] > PATCH_SIZE)
+        """Whether an apple is here, in a patch that has more than its reserve."""
+        return bool(state[cell] >= APPLE and state[STOCKS + state[cell] - APPLE] > RESERVE)
 
     def scripted(state: Array, agent: int, chance: Array) -> int:
         """Harvest with restraint."""

@@ -85,8 +85,8 @@ def hide_and_seek(
     doors: int = 2,
     size: int = 10,
     sight: int = 6,
-    preparation: int = 20,
-    seeking: int = 40,
+    preparation: int = 15,
+    seeking: int = 35,
 ) -> Rules:
     check_range("hiders", hiders, 1, MAX_TEAM)
     check_range("seekers", seekers, 1, MAX_TEAM)
@@ -115,7 +115,7 @@ def hide_and_seek(
         for at in range(1, ROOM + 2):
             state[cell_at(ROOM + 1, at)] = state[cell_at(at, ROOM + 1)] = WALL
         for door in range(doors):
-            at = 2 + pick(chance, ROOM - 2)
+            at = 1 + pick(chance, ROOM - 1)
             cell = cell_at(at, ROOM + 1) if door else cell_at(ROOM + 1, at)
             state[DOORS + door], state[cell] = cell, EMPTY
         upright, room = pick(chance, 2), size - ROOM - 4
@@ -201,7 +201,7 @@ def hide_and_seek(
         observation[at + UPRIGHT] = state[SCREEN_UPRIGHT]
 
     def scripted(state: Array, agent: int, _: Array) -> int:
-        """Hiders block the doors, then take a corner. Seekers patrol, and chase on sight."""
+        """Hiders block the doors, then stand back. Seekers patrol, and chase on sight."""
         if waits(state, agent):
             return STAY
         here = state[AGENTS + agent]
@@ -211,7 +211,7 @@ def hide_and_seek(
                 action = _barricade(state, here, door, moves)
                 if action != STAY:
                     return action
-            goal = cell_at(1 + agent % 2 * (ROOM - 1), 1 + agent // 2 * (ROOM - 1))
+            goal = cell_at(ROOM - agent, ROOM - agent)
         else:
             leg = (state[CLOCK] - preparation) // size + (agent - hiders) * (len(patrol) - 1)
             goal = patrol[leg % len(patrol)]

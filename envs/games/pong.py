@@ -11,7 +11,7 @@ from envs.spec import Agent, GameSpec
 STAY, DOWN, UP = range(3)
 # The court spans ±1 by ±HEIGHT, with y up. Sizes are half sizes, and speeds are per step.
 HEIGHT, BALL_SIZE = 0.75, 0.04
-PADDLE_X, PADDLE_WIDTH, PADDLE_LENGTH, PADDLE_SPEED = 0.94, 0.03, 0.16, 0.05
+PADDLE_X, PADDLE_WIDTH, PADDLE_LENGTH, PADDLE_SPEED = 31 / 32, 1 / 32, 0.16, 0.05
 SERVE_SPEED, SPEED_GAIN, TOP_SPEED, STEEPEST = 0.06, 1.18, 0.22, 1.1
 FACE, CEILING = PADDLE_X - PADDLE_WIDTH - BALL_SIZE, HEIGHT - BALL_SIZE
 ROWS, COLUMNS, CHANNELS, PIXELS_PER_UNIT = 24, 32, 3, 16
@@ -28,8 +28,8 @@ def _serve(state: Array, chance: Array) -> None:
     state[BALL_VY] = SERVE_SPEED * uniform(chance, -0.5, 0.5)
 
 
-def apply(state: Array, actions: Array, rewards: Array, chance: Array) -> None:
-    state[CLOCK] += 1
+@rule
+def _move(state: Array, actions: Array) -> None:
     for player in range(2):
         shift = PADDLE_SPEED * (int(actions[player] == UP) - int(actions[player] == DOWN))
         limit = HEIGHT - PADDLE_LENGTH
@@ -39,19 +39,14 @@ def apply(state: Array, actions: Array, rewards: Array, chance: Array) -> None:
     if abs(y) > CEILING:
         y = np.copysign(2 * CEILING, y) - y
         state[BALL_VY] = -state[BALL_VY]
-    defender = int(x > 0)
     if abs(old_x) <= FACE < abs(x):
         struck_y = old_y + (y - old_y) * (FACE - abs(old_x)) / abs(state[BALL_VX])
-        off_centre = (struck_y - state[PADDLES + defender]) / (PADDLE_LENGTH + BALL_SIZE)
+        off_centre = (struck_y - state[PADDLES + int(x > 0)]) / (PADDLE_LENGTH + BALL_SIZE)
         if abs(off_centre) <= 1:
             speed = min(abs(state[BALL_VX]) * SPEED_GAIN, TOP_SPEED)
             state[BALL_VX], state[BALL_VY] = -np.copysign(speed, x), speed * STEEPEST * off_centre
             x = np.copysign(2 * FACE, x) - x
     state[BALL_X], state[BALL_Y] = x, y
-    if abs(x) > 1:
-        rewards[defender], rewards[1 - defender] = -1, 1
-        state[SCORES + 1 - defender] += 1
-        _serve(state, chance)
 
 
 @rule
@@ -81,6 +76,16 @@ def pong(pixels: bool = False, points: int = 1, steps: int = 1000) -> Rules:
         if max(state[SCORES], state[SCORES + 1]) >= points:
             return TERMINATED
         return TRUNCATED if state[CLOCK] >= steps else EVERYONE
+
+    def apply(state: Array, actions: Array, rewards: Array, chance: Array) -> None:
+        state[CLOCK] += 1
+        _move(state, actions)
+        if abs(state[BALL_X]) > 1:
+            scorer = int(state[BALL_X] < 0)
+            rewards[scorer], rewards[1 - scorer] = 1, -1
+            state[SCORES + scorer] += 1
+            if state[SCORES + scorer] < points:
+                _serve(state, chance)
 
     # Both views are mirrored for player 1, so that each player sees itself on the left.
     def observe_state(state: Array, agent: int, observation: Array) -> None:
