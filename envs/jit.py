@@ -5,13 +5,15 @@ named after a digest of all the code and constants that it can reach, in whateve
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from enum import EnumType
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.extending import is_jitted
+from numba.np.ufunc.dufunc import DUFunc
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -57,6 +59,7 @@ class Constants(ModuleType):
 
 def _reachable(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:
     """Yield all that compiled code takes from `value`, for a user that mentions `names`."""
+    value = value._dispatcher if isinstance(value, DUFunc) else value
     value = getattr(value, "py_func", None) or getattr(value, "_defn", None) or value
     if isinstance(value, FunctionType | ModuleType):
         origin = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
@@ -77,6 +80,9 @@ def _reachable(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[b
         parts = [value.co_code, value.co_names, *value.co_consts]
     elif isinstance(value, tuple):
         parts = [len(value), getattr(value, "_fields", None), *value]
+    elif isinstance(value, EnumType):
+        members: Mapping[str, Any] = value.__members__
+        parts = [(name, member.value) for name, member in members.items()]
     elif isinstance(value, np.ndarray):
         parts = [value.dtype.str, value.shape, value.tobytes()]
     else:

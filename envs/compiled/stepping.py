@@ -97,7 +97,7 @@ def advance_kernel(game: Any) -> Advance:
 
             # Begin new episodes in them.
             for nth in range(0 if mode == STEP else endings):
-                at = np.int64(ended[nth])
+                at = ended[nth]
                 state = row(states, base + at, state_size)
                 _fill(state, 0)
                 game.start(state, row(chances, base + at, chance_size))
@@ -114,7 +114,8 @@ def advance_kernel(game: Any) -> Advance:
                 state = row(states, env, state_size)
                 _fill(row(step.alive, env, agents), turn >= 0)
                 for slot in range(slots):
-                    agent, place = np.int64(turn) if turn_based else slot, env * slots + slot
+                    agent = int(np.int64(turn)) if turn_based else slot
+                    place = env * slots + slot
                     row(step.actors, place, 1)[0] = agent if turn >= 0 else NOBODY
                     if turn >= 0:
                         game.observe(state, agent, row(step.observations, place, size))

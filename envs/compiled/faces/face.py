@@ -25,6 +25,8 @@ class Face:
     the game has turns or illegal actions, and is otherwise a plain array.
     """
 
+    _renderer: Any
+
     def __init__(self, game: GameSource, render_mode: str | None = None, **options: Any) -> None:
         self._source = game, options
         self._open()
@@ -104,7 +106,7 @@ class Face:
             )
         self._rules, self._spec = game.rules, game.spec
         self._batch = game.batch(1, secrets.randbits(63), restart=False)
-        self._renderer: Any = None
+        self._renderer = None
         # Where the batch writes each agent's observation and mask, when that agent is to act.
         self._slots: list[tuple[Array, Array]] = []
         for seat, agent in enumerate(game.spec.agents):
