@@ -83,6 +83,9 @@ class Seating:
     def step(self, actions: Array) -> Step:
         """Step the batch. Agents whose episode ends forget it."""
         step = self.batch.step(actions)
+        self.forget(step)
+        return step
+
+    def forget(self, step: Step) -> None:
         if self.memory.size:
             self.memory[step.terminated | step.truncated | step.done[:, None]] = 0
-        return step

@@ -1,0 +1,57 @@
+"""The entry point: finds the command, and turns errors into messages and exit codes."""
+
+import contextlib
+import importlib
+import sys
+from collections.abc import Sequence
+
+COMMANDS = {
+    "games": "List the built-in games.",
+    "train": "Train a self-play league in a new run folder.",
+    "resume": "Go on training a run.",
+    "exploit": "Measure how badly a player can be beaten.",
+    "match": "Play players against each other.",
+    "standings": "Rank a run's players, or several runs together.",
+    "watch": "Watch or play a match in a window, or save it.",
+}
+MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help", "help"):
+        listed = "".join(f"  {command:<11}{summary}\n" for command, summary in COMMANDS.items())
+        print(f"usage: league COMMAND [OPTIONS]\n\n{listed}\nSee: league COMMAND --help")
+        return
+
+    from envs.errors import GameError, UserError, unknown
+    from marl.errors import DivergedError
+
+    try:
+        if name not in COMMANDS:
+            raise unknown("command", name, COMMANDS)
+        importlib.import_module(f"league.cli.{name}").main(rest)
+    except BrokenPipeError:
+        with contextlib.suppress(BrokenPipeError):
+            sys.stdout.close()
+    except UserError as error:
+        _exit(MISTAKE, f"error: {error}")
+    except (GameError, DivergedError, MemoryError) as error:
+        _exit(FAILURE, f"error: {error}")
+    except OSError as error:
+        wrong_path = isinstance(
+            error,
+            PermissionError
+            | FileNotFoundError
+            | NotADirectoryError
+            | IsADirectoryError
+            | FileExistsError,
+        )
+        _exit(MISTAKE if wrong_path else FAILURE, f"error: {error}")
+    except KeyboardInterrupt:
+        _exit(INTERRUPTED, "Interrupted.")
+
+
+def _exit(code: int, message: str) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,49 @@
+"""`league match`"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from league.cli.flags import Loading, Output, Players, Seats, parse
+from league.cli.output import console, print_json, print_table, sampled
+
+
+@dataclass(frozen=True)
+class Flags(Output, Loading, Seats):
+    """Play players against each other. Seats rotate; one player takes them all."""
+
+    players: Players = ()
+    """Each is RUN, RUN@NAME, random, scripted, cfr, or FILE.py:FUNCTION."""
+    episodes: int | None = None
+    """In all; by default 10,000 in a compiled game and 500 in others."""
+    seed: int = 0
+    """The same seed plays the same episodes."""
+    workers: int | None = None
+    """Processes for envs written in Python; by default as many as help."""
+
+
+def main(arguments: Sequence[str]) -> None:
+    flags = parse("match", Flags, arguments)
+    from league.evaluation.matches import match
+
+    with console(stderr=True).status("Playing", refresh_per_second=4):
+        result = match(
+            *flags.players,
+            game=flags.game,
+            episodes=flags.episodes,
+            seats=flags.seats(),
+            seed=flags.seed,
+            workers=flags.workers,
+            trust=flags.trust,
+        )
+    if flags.json:
+        print_json(asdict(result))
+        return
+    rows = []
+    for at, name in enumerate(result.players):
+        rows.append((name, "all", sampled(result.returns[at], result.intervals[at])))
+        intervals = result.by_seat_intervals[at]
+        rows += [
+            ("", seat, sampled(mean, intervals[seat])) for seat, mean in result.by_seat[at].items()
+        ]
+    print(f"{result.episodes:,} episodes of {result.game}\n")
+    print_table(("player", "seat", "return per agent (95%)"), rows, left=2)

@@ -1,0 +1,98 @@
+"""What `train` and `resume` show: the game, a progress bar, and what to run next."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from envs.loading import runs_user_code
+from envs.spec import GameSpec
+from league.cli.flags import Loading, command_line
+from league.cli.output import console, exploitability_text, print_json, sampled
+from league.store.run import Run
+from league.training.choices import named_code
+from league.training.runs import Callback, Stopped
+from league.training.status import Status
+
+LINES_WITHOUT_TERMINAL = 10
+
+
+def describe(spec: GameSpec) -> None:
+    moves = "turn-based" if spec.turn_based else "simultaneous"
+    lines = [f"{spec.name}: {spec.setting}, {moves}, {len(spec.agents)} agents"]
+    if spec.inferred:
+        for label in "role", "team":
+            groups: dict[str, list[str]] = {}
+            for agent in spec.agents:
+                groups.setdefault(getattr(agent, label), []).append(agent.name)
+            listed = [f"{key} ({', '.join(names)})" for key, names in groups.items() if key]
+            lines.append(f"  {label}s: {'; '.join(listed) or 'none'}")
+        lines.append(
+            "  These are inferred. Override them with GAME(setting=..., roles=..., teams=...)."
+        )
+    print("\n".join(lines), file=sys.stderr)
+
+
+def follow(work: Callable[[Callback], Status], as_json: bool) -> None:
+    """Run `work` under a progress bar, then report."""
+    screen, lines = console(stderr=True), 0
+    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=screen, refresh_per_second=2, disable=not screen.is_terminal)
+    task, stopped = bar.add_task("starting (a first run compiles)", total=1), None
+
+    def show(status: Status) -> None:
+        nonlocal lines
+        reached = int(status.progress * LINES_WITHOUT_TERMINAL)
+        if screen.is_terminal:
+            bar.update(task, completed=status.progress, description=_summary(status))
+        elif reached > lines:
+            lines = reached
+            print(f"{status.progress:4.0%}  {_summary(status)}", file=sys.stderr)
+
+    try:
+        with bar:
+            status = work(show)
+    except Stopped as stop:
+        status, stopped = stop.status, stop.signal_number
+    if as_json:
+        print_json(asdict(status))
+    print(_ending(status), file=sys.stderr if as_json else sys.stdout)
+    if stopped:
+        sys.exit(128 + stopped)
+
+
+def _summary(status: Status) -> str:
+    parts = [f"{status.steps / max(status.seconds, 1e-9):,.0f} steps/s"]
+    if latest := status.latest:
+        parts.append(
+            f"exploitability {exploitability_text(latest['exploitability'], latest.get('interval'))}"
+        )
+    if status.returns:
+        parts.append(f"return {sampled(status.returns['return'], status.returns['interval'])}")
+    return "  ".join(parts)
+
+
+def _ending(status: Status) -> str:
+    run = Run.open(status.run)
+    config, game = run.config(), run.origin.name
+    code = [*named_code(config), *(name for name in config.against if ":" in name)]
+    flags = Loading(game=game if runs_user_code(game) else None, trust=tuple(code)).again()
+    work = f"{status.steps:,} steps in {status.seconds:.1f} s"
+    if status.progress < 1:
+        return f"Stopped after {work}, and saved. Go on with:\n  {command_line('resume', status.run, *flags)}"
+    rival = (
+        []
+        if run.origin.traits.setting == "cooperative" or len(run.origin.traits.sides) == 1
+        else ["random"]
+    )
+    commands = [
+        command_line("exploit", status.run, *flags),
+        command_line("standings", status.run),
+        command_line("match", status.run, *rival, *flags),
+        command_line("watch", status.run, *rival, *flags),
+    ]
+    return (
+        f"Trained {work} ({config.learner}, {config.scheme}) and froze {status.players} players. "
+        f"The champion is {status.champion}.\nNext:\n  " + "\n  ".join(commands)
+    )

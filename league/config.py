@@ -1,0 +1,115 @@
+"""The settings of a training run: defaults, then a TOML file, then flags."""
+
+import tomllib
+import typing
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+
+from envs.errors import UserError, check_range, unknown
+from envs.options import converted
+from marl.learners import LEARNERS
+from marl.settings import NetworkSettings, PpoSettings, RegretSettings, ranged
+
+T = TypeVar("T")
+
+DEFAULT_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    seconds: float | None = ranged(None, 0.001, 1e9)
+    """Train for this long, freezing and league matches included. The default budget is 60 s."""
+    steps: int | None = ranged(None, 1, 10**15)
+    """Train for this many env steps instead."""
+    seed: int = ranged(0, 0, 2**63 - 1)
+    """Seeds the network, the envs and the matchmaking."""
+    learner: str = "auto"
+    """ppo, regret, or auto to choose by the game's traits."""
+    scheme: str = "auto"
+    """Who the learner plays: self_play, fictitious, pfsp, alphastar, psro, best_response or auto."""
+    against: tuple[str, ...] = ()
+    """A fixed opponent; repeatable. With no scheme named, the run is a pure best response."""
+    freezes: int = ranged(20, 1, 2000)
+    """How many times the main learner is frozen, evenly over the budget."""
+    workers: int | None = ranged(None, 0, 1024)
+    """Processes for envs written in Python; by default as many as help."""
+    device: str = "cpu"
+    """The torch device that learns."""
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    ppo: PpoSettings = field(default_factory=PpoSettings)
+    regret: RegretSettings = field(default_factory=RegretSettings)
+
+
+def overridden(config: TrainConfig, changes: Mapping[str, Any]) -> TrainConfig:
+    """Return `config` with checked changes. A budget in one unit replaces one in the other."""
+    budget = [unit for unit in ("seconds", "steps") if changes.get(unit) is not None]
+    if len(budget) > 1:
+        raise UserError("Give the budget in seconds or in steps, not both.")
+    kept = {key: value for key, value in changes.items() if key not in ("seconds", "steps")}
+    if budget:
+        kept |= {"seconds": None, "steps": None, budget[0]: changes[budget[0]]}
+    return _changed(config, kept, "")
+
+
+def read_config(path: Path) -> TrainConfig:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table.pop("game", None)  # A run's own config names it, for the reader.
+        return overridden(TrainConfig(), table)
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, UserError) as error:
+        raise UserError(f"{path}: {error}") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def config_text(config: TrainConfig, game: str) -> str:
+    unused = set(LEARNERS) - {config.learner}
+    table = asdict(config, dict_factory=lambda items: {k: v for k, v in items if v is not None})
+    return tomli_w.dumps({"game": game} | {k: v for k, v in table.items() if k not in unused})
+
+
+def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
+    given: Any = settings
+    declared, hints = (
+        {item.name: item for item in fields(given)},
+        typing.get_type_hints(type(given)),
+    )
+    checked = {}
+    for written, value in changes.items():
+        key = written.replace("-", "_")
+        name = prefix + key
+        if key not in declared:
+            raise unknown("option", name, _option_names(TrainConfig, ""))
+        if key in checked:
+            raise UserError(f"{name} is given twice.")
+        if is_dataclass(hints[key]):
+            table = vars(value) if isinstance(value, hints[key]) else value
+            if not isinstance(table, Mapping):
+                raise UserError(f"{name} must be a table of options, not {value!r}.")
+            checked[key] = _changed(getattr(given, key), table, f"{name}.")
+        elif typing.get_origin(hints[key]) is tuple:
+            items = value if isinstance(value, list | tuple) else [value]
+            checked[key] = tuple(converted(name, _text(item), str) for item in items)
+        else:
+            checked[key] = converted(name, value, hints[key])
+            if checked[key] is not None and "range" in declared[key].metadata:
+                check_range(name, checked[key], *declared[key].metadata["range"])
+    result: T = replace(given, **checked)
+    return result
+
+
+def _text(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
+
+
+def _option_names(settings: Any, prefix: str) -> list[str]:
+    names = []
+    for name, hint in typing.get_type_hints(settings).items():
+        names += [prefix + name, *(_option_names(hint, f"{name}.") if is_dataclass(hint) else ())]
+    return names

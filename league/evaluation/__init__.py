@@ -1,0 +1,1 @@
+"""Matches, payoffs, ratings and exploitability."""

@@ -1,0 +1,84 @@
+"""Settling what a config leaves open, by the game's traits, and refusing what cannot work."""
+
+from dataclasses import replace
+
+import torch
+
+from envs.adapters.user_code import absolute_name
+from envs.errors import UnsupportedError, UserError
+from envs.game import Game
+from league.config import DEFAULT_SECONDS, TrainConfig
+from league.schemes import scheme_named
+from marl.learners import LEARNERS, learner_class
+from marl.objectives import teams_of
+
+MAX_FIXED = 12
+
+
+def resolved(config: TrainConfig, game: Game) -> TrainConfig:
+    spec = game.spec
+    check_device(config.device)
+    if config.seconds is None and config.steps is None:
+        config = replace(config, seconds=DEFAULT_SECONDS)
+    if config.scheme == "auto" and config.against:
+        config = replace(config, scheme="best_response")
+    meets_others = bool(config.against) or (
+        config.scheme != "auto" and scheme_named(config.scheme).meets_others
+    )
+    tuned = [name for name in LEARNERS if getattr(config, name) != getattr(TrainConfig(), name)]
+
+    if config.learner == "auto":
+        hidden = spec.perfect_recall and not spec.perfect_information
+        suits = (
+            hidden
+            and not meets_others
+            and not learner_class("regret").objection(spec, config.network)
+        )
+        config = replace(config, learner=tuned[0] if tuned else "regret" if suits else "ppo")
+    name, learner = config.learner, learner_class(config.learner)
+    if unused := [other for other in tuned if other != name]:
+        raise UserError(f"Options for {unused[0]} were given, but the learner is {name}.")
+    if objection := learner.objection(spec, config.network):
+        raise UnsupportedError(f"{name} cannot learn {spec.name}: it needs {objection}.")
+    if meets_others and not learner.meets_opponents:
+        raise UnsupportedError(f"{name} plays only itself. For other opponents, use --learner ppo.")
+
+    if config.scheme == "auto":
+        rivals = (
+            learner.meets_opponents
+            and spec.setting != "cooperative"
+            and not plays_alone(config, game)
+        )
+        config = replace(config, scheme="pfsp" if rivals else "self_play")
+    if meets_others and plays_alone(config, game):
+        raise UnsupportedError(
+            f"One player holds every seat of {spec.name}, so the scheme must be self_play."
+        )
+    if config.scheme == "best_response" and not config.against:
+        raise UserError("The best_response scheme needs an opponent: give --against PLAYER.")
+    if len(config.against) > MAX_FIXED:
+        raise UserError(f"A run can have at most {MAX_FIXED} fixed opponents.")
+
+    # Code is stored by a name that works from any folder.
+    network = replace(config.network, encoder=absolute_name(config.network.encoder))
+    ppo = replace(config.ppo, shaping=config.ppo.shaping and absolute_name(config.ppo.shaping))
+    config = replace(config, network=network, ppo=ppo)
+    return replace(config, **{name: learner.resolved(getattr(config, name), game)})
+
+
+def plays_alone(config: TrainConfig, game: Game) -> bool:
+    """Whether two players can never share an episode."""
+    return len(game.spec.sides) == 1 or (config.ppo.joint and len(teams_of(game.spec)) == 1)
+
+
+def named_code(config: TrainConfig) -> list[str]:
+    return [name for name in (config.network.encoder, config.ppo.shaping) if name and ":" in name]
+
+
+def check_device(name: str) -> None:
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise UserError(
+            f"The device '{name}' cannot be used: {str(error).splitlines()[0]}"
+        ) from None

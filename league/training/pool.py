@@ -1,0 +1,47 @@
+"""The frozen players of a run in training. Only the few in use are in memory."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from envs.arrays import Ints
+from envs.spec import GameSpec
+from league.store.index import Member
+from league.store.run import read_policy
+from league.store.writer import RunWriter
+from marl.policies.restoring import restore
+from marl.policy import Storable
+
+IN_MEMORY = 32
+
+
+class Pool:
+    def __init__(self, writer: RunWriter, spec: GameSpec, trusted: Collection[str]) -> None:
+        self._writer, self._spec, self._trusted = writer, spec, trusted
+        self.members: list[Member] = []
+        self._lineages: dict[str, list[int]] = defaultdict(list)
+        self.policy = lru_cache(IN_MEMORY)(self._load)
+
+    def admit(self, members: Iterable[Member]) -> None:
+        for member in members:
+            self.members.append(member)
+            self._lineages[member.lineage].append(member.id)
+
+    def add(
+        self, lineage: str, policy: Storable, steps: int, seconds: float, name: str = ""
+    ) -> Member:
+        name = name or f"{lineage}-{len(self._lineages[lineage]):03}"
+        sha256 = self._writer.write_policy(policy.stored())
+        self.admit([Member(len(self.members) + 1, name, lineage, sha256, steps, round(seconds, 3))])
+        return self.members[-1]
+
+    def frozen(self, *lineages: str) -> Ints:
+        if not lineages:
+            return np.arange(1, len(self.members) + 1)
+        return np.array(sorted(one for name in lineages for one in self._lineages[name]), np.int64)
+
+    def _load(self, player: int) -> Storable:
+        stored = read_policy(self._writer.folder, self.members[player - 1].sha256)
+        return restore(stored, self._spec, self._trusted)

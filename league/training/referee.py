@@ -1,0 +1,113 @@
+"""League matches. Each newly frozen player meets a panel of earlier ones, whose table stays full."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from league.evaluation.arena import Arena
+from league.evaluation.payoffs import Payoffs, lineups_for, play_pairs
+from league.schemes.scheme import FIXED, MAIN, Scheme
+from league.store.index import Result
+from league.store.origin import Traits
+from league.training.pool import Pool
+from marl.policies.mixture import Mixture
+
+FEWEST_EPISODES = {True: 16, False: 4}
+"""For each lineup, by whether the game is compiled."""
+
+
+@dataclass
+class Ledger:
+    """What a checkpoint keeps of the referee."""
+
+    panel: list[int] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    """Among the panel."""
+    weights: list[list[float]] = field(default_factory=list)
+    """(sides, panel) the scheme's mixture, if it has one."""
+    credit: float = 0.0
+    """Steps that matches may still take."""
+    episode_steps: float = 0.0
+    """How long episodes have lately been, or 0 if none has ended yet."""
+
+
+class Referee:
+    """Matches are paid for in steps, never seconds, so that a run in steps is repeatable."""
+
+    def __init__(
+        self, arena: Arena, pool: Pool, scheme: Scheme, ledger: Ledger, apart: bool
+    ) -> None:
+        """`apart` says that players cannot share an episode, and only play by themselves."""
+        self._arena, self._pool, self._scheme, self.ledger = arena, pool, scheme, ledger
+        self._traits, self._apart = Traits.of(arena.game.spec), apart
+        ledger.results = [Result(*row) for row in ledger.results]
+
+    def note_training(self, steps: int, episodes: int) -> None:
+        self.ledger.credit += self._scheme.match_share * steps
+        if episodes:
+            self.ledger.episode_steps = steps / episodes
+
+    def seat(self, players: list[int]) -> None:
+        """Put players on the panel. They play once the next newcomer does."""
+        self.ledger.panel += players
+
+    def receive(self, newcomer: int, rng: np.random.Generator, last: bool) -> list[Result]:
+        """Play the newcomer's matches, unless too little has been trained to pay for them."""
+        ledger, arena = self.ledger, self._arena
+        panel, played = [*ledger.panel, newcomer], {row[:2] for row in ledger.results}
+        pairs = [(a, b) for a in panel for b in panel if a <= b and (a == b or not self._apart)]
+        pairs = [pair for pair in pairs if pair not in played]
+        fewest = FEWEST_EPISODES[arena.game.compiled] * len(
+            lineups_for(pairs, len(self._traits.sides))
+        )
+        affordable = int(ledger.credit / ledger.episode_steps) if ledger.episode_steps else 0
+        # The champion is rated on credit, if that takes no more than a fifth of all training.
+        owed = last and 0 < fewest * ledger.episode_steps < self._pool.members[-1].steps / 5
+        if affordable < fewest and not (owed or arena.game.compiled or self._scheme.mixture):
+            return []
+        before = arena.steps
+        results = play_pairs(arena, pairs, self._pool.policy, max(fewest, affordable), rng)
+        ledger.credit -= arena.steps - before
+        ledger.panel, ledger.results = panel, ledger.results + results
+        self._solve()
+        while len(self._leavers()) > self._scheme.panel_size:
+            self._dismiss(min(self._leavers()[:-1], key=self._worth))
+        return results
+
+    def mixture(self) -> Mixture:
+        """Return the scheme's mixture; before any match, that is the first main player alone."""
+        sides = self._arena.shares.argmax(axis=0)
+        if not self.ledger.weights:
+            return Mixture(
+                [self._pool.policy(self._pool.frozen(MAIN)[0])], np.ones((len(sides), 1))
+            )
+        weights = np.array(self.ledger.weights)[sides]
+        used = np.flatnonzero(weights.any(axis=0))
+        return Mixture([self._pool.policy(self.ledger.panel[at]) for at in used], weights[:, used])
+
+    def _solve(self) -> None:
+        if self._scheme.mixture:
+            payoffs = Payoffs(self.ledger.results, len(self._traits.sides))
+            self.ledger.weights = self._scheme.mixture(
+                payoffs, self.ledger.panel, self._traits
+            ).tolist()
+
+    def _leavers(self) -> list[int]:
+        return [one for one in self.ledger.panel if self._pool.members[one - 1].lineage != FIXED]
+
+    def _worth(self, player: int) -> float:
+        """Its weight in the mixture, or else the gap that it would leave in the league's history."""
+        if self.ledger.weights:
+            return sum(side[self.ledger.panel.index(player)] for side in self.ledger.weights)
+        players = self._leavers()
+        at = players.index(player)
+        return (
+            (players[at + 1] - players[at - 1]) / (players[-1] + 1 - player) ** 0.5
+            if at
+            else np.inf
+        )
+
+    def _dismiss(self, player: int) -> None:
+        self.ledger.panel.remove(player)
+        self.ledger.results = [row for row in self.ledger.results if player not in row[:2]]
+        self._solve()

@@ -1,0 +1,178 @@
+"""Starting and resuming runs."""
+
+import re
+import signal
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs.errors import UserError
+from envs.game import Game
+from envs.loading import GameSource, load_game
+from league.clock import running_clock
+from league.config import TrainConfig, config_text, overridden, read_config
+from league.evaluation.arena import Arena
+from league.players import Player, load_players
+from league.schemes import scheme_named
+from league.store.origin import Origin
+from league.store.run import Run
+from league.store.writer import RunWriter, require_free
+from league.training.budget import Budget
+from league.training.choices import check_device, named_code, resolved
+from league.training.status import Status
+from league.training.stopping import stop_requests
+from league.training.trainee import Career, Trainee
+from league.training.trainer import Trainer
+from marl.learners import learner_class
+from marl.learners.learner import Learner, Setup
+from marl.opponents import Opponents
+from marl.policy import Storable
+from marl.user_code import require_trust
+
+Callback = Callable[[Status], object]
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal stopped training. The run is saved, and can be resumed."""
+
+    def __init__(self, status: Status, signal_number: int) -> None:
+        super().__init__(
+            f"{signal.Signals(signal_number).name} stopped {status.run}; it can be resumed."
+        )
+        self.status, self.signal_number = status, signal_number
+
+
+def train(
+    game: GameSource,
+    out: str | Path,
+    *,
+    config: TrainConfig | str | Path | None = None,
+    callback: Callback | None = None,
+    trust: Collection[str] = (),
+    **options: Any,
+) -> Status:
+    """Train a league in the new folder `out`.
+
+    `options` are the keys of a config file, such as `seconds=60` or `ppo={"epochs": 2}`, and take
+    precedence over it. `callback(status)` is called after each iteration, and stops the run by
+    returning False.
+    """
+    folder = Path(out).expanduser()
+    require_free(folder)
+    base = read_config(Path(config)) if isinstance(config, str | Path) else config or TrainConfig()
+    base = overridden(TrainConfig(), vars(base))
+    rivals: Any = options.pop("against", base.against)
+    rivals = list(rivals) if isinstance(rivals, list | tuple) else [rivals]
+    settings, loaded = overridden(base, options), load_game(game)
+    fixed = load_players(rivals, loaded, trust)
+    settings = resolved(replace(settings, against=tuple(one.name for one in fixed)), loaded)
+    with ExitStack() as stack:
+        # The learners come first, so that settings they refuse leave no folder behind.
+        trainees = _trainees(settings, loaded, [], stack)
+        writer = stack.enter_context(RunWriter.create(folder, Origin.of(loaded.spec)))
+        writer.write_config(config_text(settings, loaded.spec.name))
+        trusted = [*trust, *named_code(settings), *settings.against]
+        opening = partial(Trainer.open_league, fixed=_by_name(fixed))
+        return _run(settings, loaded, trainees, writer, trusted, {}, opening, callback)
+
+
+def resume(
+    run: str | Path,
+    *,
+    seconds: float | None = None,
+    steps: int | None = None,
+    game: GameSource | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    callback: Callback | None = None,
+    trust: Collection[str] = (),
+) -> Status:
+    """Go on from the last checkpoint. `seconds` or `steps` is the new total, not an addition."""
+    found = Run.open(run)
+    with RunWriter(found.folder, found.origin) as writer, ExitStack() as stack:
+        found = Run.open(run)  # Another trainer may have committed before the lock was ours.
+        saved, state = found.checkpoint()
+        changes = {"seconds": seconds, "steps": steps, "workers": workers, "device": device}
+        settings = overridden(found.config(), {k: v for k, v in changes.items() if v is not None})
+        check_device(settings.device)
+        for name in named_code(settings):
+            require_trust(name, trust)
+        done_steps, done_seconds = saved["position"]
+        if (steps or np.inf) < done_steps or (seconds or np.inf) < done_seconds:
+            raise UserError(
+                f"{found.folder} has already trained {done_steps:,} steps in {done_seconds:.1f} s. "
+                "The budget is the new total, so give a larger one."
+            )
+        loaded = found.origin.load() if game is None else load_game(game)
+        found.origin.check_same(loaded.spec, str(run), chosen=game is not None)
+        trainees = _trainees(settings, loaded, saved["careers"], stack)
+        writer.write_config(config_text(settings, found.origin.name))
+        opening = partial(Trainer.reopen_league, run=found, state=state)
+        return _run(settings, loaded, trainees, writer, trust, saved, opening, callback)
+
+
+def _trainees(
+    config: TrainConfig, game: Game, careers: list[dict[str, Any]], stack: ExitStack
+) -> list[Trainee]:
+    scheme, trainees = scheme_named(config.scheme), []
+
+    def make_learner(number: int, opponents: Opponents, generation: int) -> Learner:
+        seed = int(np.random.default_rng([config.seed, number, generation]).integers(2**63))
+        setup = Setup(game, opponents, config.network, seed, config.workers, config.device)
+        return learner_class(config.learner)(setup, getattr(config, config.learner))
+
+    for number, entrant in enumerate(scheme.entrants):
+        career = Career(**careers[number]) if careers else Career()
+        trainee = Trainee(
+            entrant, game.spec, scheme.fixed_share, partial(make_learner, number), career
+        )
+        stack.callback(trainee.close)
+        trainees.append(trainee)
+    return trainees
+
+
+def _run(
+    config: TrainConfig,
+    game: Game,
+    trainees: list[Trainee],
+    writer: RunWriter,
+    trusted: Collection[str],
+    saved: Mapping[str, Any],
+    opening: Callable[[Trainer], None],
+    callback: Callback | None,
+) -> Status:
+    steps, seconds = saved.get("position", (0, 0.0))
+    declined = False
+
+    def watcher(status: Status) -> None:
+        nonlocal declined
+        declined |= callback is not None and callback(status) is False
+
+    with (
+        stop_requests() as signals,
+        running_clock(seconds) as clock,
+        Arena(game, config.workers) as arena,
+    ):
+        trainer = Trainer(
+            config, trainees, arena, writer, Budget(config, clock, steps), trusted, saved
+        )
+        opening(trainer)
+        status = trainer.run(lambda: declined or bool(signals), watcher)
+    if signals:
+        raise Stopped(status, signals[0])
+    return status
+
+
+def _by_name(players: list[Player]) -> dict[str, Storable]:
+    """Give fixed opponents short names that are safe after RUN@."""
+    policies: dict[str, Storable] = {}
+    for player in players:
+        stem = re.sub(r"\W+", "_", Path(player.name.rpartition(":")[2]).name).strip("_")
+        taken = sum(name.startswith(f"fixed-{stem}") for name in policies)
+        policies[f"fixed-{stem}" + (f"-{taken + 1}" if taken else "")] = player.policy
+    return policies

@@ -1,0 +1,5 @@
+"""How learning can fail."""
+
+
+class DivergedError(ArithmeticError):
+    """Learning produced NaN or infinity."""

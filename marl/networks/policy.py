@@ -1,0 +1,96 @@
+"""A network as a policy."""
+
+from dataclasses import asdict, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch.nn.functional import one_hot
+
+from envs.arrays import Array, Floats
+from envs.errors import UnsupportedError
+from marl.networks import history
+from marl.networks.blueprint import Blueprint
+from marl.networks.distributions import Categorical, Distribution
+from marl.networks.network import Network, Outputs, load_weights, weights_of
+from marl.policy import Decisions, Stored
+from marl.rollout import Choice
+
+
+class NetworkPolicy:
+    """Samples its actions or, if `greedy`, takes the likeliest Discrete one."""
+
+    worth_caching = True
+
+    def __init__(self, network: Network, greedy: bool = False) -> None:
+        self._greedy = greedy
+        self.network, self._blueprint = network, network.blueprint
+        self.memory_size = network.blueprint.memory_size
+
+    @torch.inference_mode()
+    def act(self, decisions: Decisions, rng: np.random.Generator) -> tuple[Array, Floats]:
+        outputs = self._outputs(decisions)
+        actions = self._distribution(outputs, decisions).sample(rng)
+        return actions, self._memory(decisions, outputs, actions)
+
+    @torch.inference_mode()
+    def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
+        outputs = self._outputs(decisions)
+        distribution = self._distribution(outputs, decisions)
+        actions = distribution.sample(rng)
+        logs = distribution.log_probability(self.network.tensor(actions)).numpy(force=True)
+        return Choice(
+            actions, self._memory(decisions, outputs, actions), logs, self._values(outputs)
+        )
+
+    @torch.inference_mode()
+    def probabilities(self, decisions: Decisions) -> Floats:
+        distribution = self._distribution(self._outputs(decisions), decisions)
+        if not isinstance(distribution, Categorical):
+            raise UnsupportedError("Only a game with Discrete actions has a list of probabilities.")
+        return distribution.probabilities.numpy(force=True)
+
+    @torch.inference_mode()
+    def remember(self, decisions: Decisions, actions: Array) -> Floats:
+        return self._memory(decisions, self._outputs(decisions), actions)
+
+    @torch.inference_mode()
+    def values(self, decisions: Decisions) -> Floats | None:
+        return self._values(self._outputs(decisions)) if self._blueprint.valued else None
+
+    def stored(self) -> Stored:
+        description = {
+            "kind": "network",
+            "greedy": self._greedy,
+            "blueprint": asdict(self._blueprint),
+        }
+        return Stored(description, weights_of(self.network))
+
+    @classmethod
+    def restored(cls, stored: Stored) -> Self:
+        network = Network(Blueprint.from_data(stored.description["blueprint"]))
+        load_weights(network, stored.arrays)
+        return cls(network.requires_grad_(False), stored.description["greedy"])
+
+    def _outputs(self, decisions: Decisions) -> Outputs:
+        if decisions.observations.dtype != self._blueprint.observation_dtype:  # As in a twin.
+            observations = decisions.observations.astype(self._blueprint.observation_dtype)
+            decisions = replace(decisions, observations=observations)
+        return self.network.forward(decisions)
+
+    def _distribution(self, outputs: Outputs, decisions: Decisions) -> Distribution:
+        distribution = self.network.distribution(outputs, decisions)
+        if self._greedy and isinstance(distribution, Categorical):
+            best = one_hot(distribution.logs.argmax(dim=0), len(distribution.logs))
+            return Categorical(outputs.policy, best.bool())
+        return distribution
+
+    def _values(self, outputs: Outputs) -> Floats:
+        returns = self.network.returns
+        return torch.addcmul(returns.mean, outputs.values, returns.spread).numpy(force=True)
+
+    def _memory(self, decisions: Decisions, outputs: Outputs, actions: Array) -> Floats:
+        hidden = outputs.hidden.numpy(force=True)
+        return history.push(
+            self._blueprint, decisions.memory, hidden, decisions.observations, actions
+        )

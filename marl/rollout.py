@@ -1,0 +1,256 @@
+"""Collecting a learner's decisions from a batch in which other policies may be playing too."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from envs.arrays import Array, Bools, Floats, Ints
+from envs.batch import NOBODY, Batch, Step
+from envs.errors import UserError
+from envs.jit import kernel
+from marl.objectives import Objective
+from marl.opponents import LEARNER, Blocks, Episodes, Opponents, Sides
+from marl.policies.joint import JointView
+from marl.policy import Decisions
+from marl.returns import ENDED, OPEN
+from marl.seating import Seating
+from marl.state import State, copy_into, nested, part
+
+MAX_ROLLOUT_BYTES = 1 << 32
+MAX_BLOCKS = 4
+NO_ROW = -1
+
+
+class Choice(NamedTuple):
+    actions: Array
+    memory: Floats
+    log_probabilities: Floats
+    values: Floats
+
+
+class Actor(Protocol):
+    @property
+    def memory_size(self) -> int: ...
+
+    def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice: ...
+
+
+class Experience(NamedTuple):
+    """M of the learner's decisions, in the order made."""
+
+    observations: Array
+    masks: Bools
+    agents: Ints
+    memory: Floats
+    envs: Ints
+    actions: Array
+    log_probabilities: Floats
+    values: Floats
+    rewards: Floats
+    """All that the agent received from this decision until its next, or its end."""
+    following: Ints
+    """The agent's next row, ENDED or OPEN: see `marl.returns`."""
+    all_observations: Array
+    """(M, A, D) every agent's latest view, for a central critic; else (M, 0, D)."""
+    all_actions: Array
+    """(M, S, ...) the step's joint action, for a central critic; else (M, 0, ...)."""
+
+    def decisions(self) -> Decisions:
+        return Decisions(self.observations, self.masks, self.agents, self.memory)
+
+
+@kernel
+def _link(first: int, envs: Ints, agents: Ints, latest: Ints, following: Ints) -> None:
+    for at in range(len(envs)):
+        if latest[envs[at], agents[at]] != NO_ROW:
+            following[latest[envs[at], agents[at]]] = first + at
+        latest[envs[at], agents[at]] = first + at
+
+
+@kernel
+def _credit(
+    paid: Floats, step: Step, latest: Ints, rewards: Floats, following: Ints, returns: Floats
+) -> bool:
+    """Pay each agent's latest decision, and close it at a termination. Report any truncation."""
+    cut = False
+    for env in range(len(latest)):
+        for agent in range(latest.shape[1]):
+            returns[env, agent] += step.rewards[env, agent]
+            at = latest[env, agent]
+            if at != NO_ROW:
+                rewards[at] += paid[env, agent]
+                if step.truncated[env, agent]:
+                    cut = True
+                elif step.terminated[env, agent] or step.done[env]:
+                    following[at], latest[env, agent] = ENDED, NO_ROW
+    return cut
+
+
+class Rollout:
+    """A decision whose outcome is still open when a rollout ends is carried into the next."""
+
+    def __init__(
+        self,
+        batch: Batch,
+        actor: Actor,
+        opponents: Opponents,
+        objective: Objective,
+        size: int,
+        sides: Sides | None = None,
+        central: bool = False,
+        joint: JointView | None = None,
+    ) -> None:
+        spec, agents = batch.spec, len(batch.spec.agents)
+        self._actor, self._objective, self._size = actor, objective, size
+        self._joint, self._slots = joint, spec.slots
+        self._seating = Seating(batch, {}, np.full(agents, LEARNER))
+        self._seating.widen_memory(actor.memory_size)
+        sides = sides or list(spec.sides.values())
+        # Each block costs a forward pass a step, which only many envs repay.
+        blocks = min(MAX_BLOCKS, max(2, batch.num_envs // 64), max(1, batch.num_envs // len(sides)))
+        self._blocks = Blocks(self._seating, opponents, sides, blocks)
+        self._latest = np.full((batch.num_envs, agents), NO_ROW, np.int32)
+        self._returns = np.zeros((batch.num_envs, agents))
+        views = batch.num_envs, agents * central, spec.observation_size
+        self._views = np.zeros(views, spec.observation_dtype)
+        self._rows = self._allocate(size + 3 * self._latest.size, central)
+        self._count = 0
+        self._step = batch.reset()
+        self._fresh = True
+
+    def collect(
+        self, rng: np.random.Generator, enough: Callable[[int], bool]
+    ) -> tuple[Experience, Episodes, int]:
+        """Play until the rollout is full or `enough(steps)`. The next call reuses the arrays."""
+        self._carry_over()
+        self._blocks.redraw(rng, MAX_BLOCKS if self._fresh else 1)
+        self._blocks.begin(np.full(len(self._latest), self._fresh))
+        self._fresh, steps, target = False, 0, self._count + self._size
+        finished = []
+        while not steps or (self._count < target and not enough(steps)):
+            self._act(rng)
+            finished.append(self._finish_episodes())
+            steps += len(self._latest)
+        episodes = Episodes(*(np.concatenate(column) for column in zip(*finished, strict=True)))
+        return Experience(*(column[: self._count] for column in self._rows)), episodes, steps
+
+    def _act(self, rng: np.random.Generator) -> None:
+        seating, rows, step = self._seating, self._rows, self._step
+        actions = seating.act(step, rng)
+        if self._views.size:
+            envs, slots = np.nonzero(step.actors != NOBODY)
+            self._views[envs, step.actors[envs, slots]] = step.observations[envs, slots]
+        decisions = seating.decisions(step, LEARNER, self._actor.memory_size)
+        if len(decisions):
+            added, choice = self._decide(decisions, rng)
+            chosen = choice.actions, choice.memory
+            if self._joint:
+                chosen = self._joint.split(decisions, *chosen)
+            seating.commit(actions, decisions, *chosen)
+            if self._views.size:
+                rows.all_actions[added] = actions[rows.envs[added]]
+        step = self._step = seating.batch.step(actions)
+        paid = self._objective.rewards(step, self._returns)
+        if _credit(paid, step, self._latest, rows.rewards, rows.following, self._returns):
+            self._bootstrap(step, rng)
+        seating.forget(step)
+        if self._views.size:
+            self._views[step.terminated | step.truncated | step.done[:, None]] = 0
+
+    def _decide(self, decisions: Decisions, rng: np.random.Generator) -> tuple[slice, Choice]:
+        """Ask the actor, and add a row for each of its decisions."""
+        decisions = self._joint.merge(decisions) if self._joint else decisions
+        assert decisions.slots is not None
+        choice, envs = self._actor.choose(decisions, rng), decisions.slots // self._slots
+        rows, added = self._rows, slice(self._count, self._count + len(decisions))
+        rows.observations[added], rows.masks[added] = decisions.observations, decisions.masks
+        rows.agents[added], rows.envs[added] = decisions.agents, envs
+        rows.memory[added], rows.actions[added] = decisions.memory, choice.actions
+        rows.log_probabilities[added], rows.values[added] = choice.log_probabilities, choice.values
+        rows.rewards[added], rows.following[added] = 0, OPEN
+        if self._views.size:
+            rows.all_observations[added] = self._views[envs]
+        _link(self._count, rows.envs[added], rows.agents[added], self._latest, rows.following)
+        self._count = added.stop
+        return added, choice
+
+    def _bootstrap(self, step: Step, rng: np.random.Generator) -> None:
+        """Give each truncated agent one more row, which lends the value of its final view."""
+        if self._views.size:
+            self._views[step.truncated] = step.final_observations[step.truncated]
+        ours = self._seating.controllers == LEARNER if self._joint else self._latest != NO_ROW
+        envs, agents = np.nonzero(step.truncated & ours)
+        memory = self._seating.memory[envs, agents, : self._actor.memory_size]
+        masks = np.ones((len(envs), step.masks.shape[2]), np.bool_)
+        slots = envs * self._slots + agents % self._slots
+        final = Decisions(step.final_observations[envs, agents], masks, agents, memory, None, slots)
+        previous = self._latest[envs, agents]
+        added, _ = self._decide(final, rng)
+        self._rows.all_actions[added] = self._rows.all_actions[previous[previous != NO_ROW]]
+        self._latest[envs, agents] = NO_ROW
+
+    def _finish_episodes(self) -> Episodes:
+        envs = np.flatnonzero(self._step.done)
+        episodes = Episodes(
+            self._blocks.playing[envs], self._blocks.sides[envs], self._returns[envs]
+        )
+        self._returns[envs] = 0
+        self._blocks.begin(self._step.done)
+        return episodes
+
+    def _carry_over(self) -> None:
+        waiting = self._latest != NO_ROW
+        kept = self._latest[waiting]
+        for column in self._rows:
+            column[: len(kept)] = column[kept]
+        self._latest[waiting], self._count = np.arange(len(kept)), len(kept)
+
+    def _allocate(self, capacity: int, central: bool) -> Experience:
+        spec = self._joint.spec if self._joint else self._seating.batch.spec
+        layouts = Experience(
+            observations=np.empty(spec.observation_size, spec.observation_dtype),
+            masks=np.empty(spec.mask_size, np.bool_),
+            agents=np.empty((), np.int32),
+            memory=np.empty(self._actor.memory_size, np.float32),
+            envs=np.empty((), np.int32),
+            actions=np.empty(spec.action_shape, spec.action_dtype),
+            log_probabilities=np.empty((), np.float32),
+            values=np.empty((), np.float32),
+            rewards=np.empty((), np.float32),
+            following=np.empty((), np.int32),
+            all_observations=self._views[0],
+            all_actions=np.empty((spec.slots * central, *spec.action_shape), spec.action_dtype),
+        )
+        if (needed := capacity * sum(layout.nbytes for layout in layouts)) > MAX_ROLLOUT_BYTES:
+            raise UserError(
+                f"A rollout would take {needed / 2**30:.1f} GiB, over the limit of "
+                f"{MAX_ROLLOUT_BYTES >> 30} GiB. Lower ppo.rollout or ppo.envs."
+            )
+        return Experience(*(np.zeros((capacity, *one.shape), one.dtype) for one in layouts))
+
+    def _live_arrays(self) -> State:
+        own = {
+            "latest": self._latest,
+            "returns": self._returns,
+            "views": self._views,
+            "controllers": self._seating.controllers,
+            "drawn": self._blocks.drawn,
+            "playing": self._blocks.playing,
+        }
+        carried = {name: rows[: self._count] for name, rows in self._rows._asdict().items()}
+        return nested(own=own, carried=carried, batch=self._seating.batch.live_arrays())
+
+    def state(self) -> State:
+        """Return play in progress. Where the envs cannot be copied, episodes restart instead."""
+        if self._fresh or not self._seating.batch.live_arrays():
+            return {}
+        self._carry_over()
+        return self._live_arrays() | {"memory": self._seating.memory}
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        if state:
+            self._fresh, self._count = False, len(part(state, "carried")["agents"])
+            copy_into(self._live_arrays(), state)
+            self._seating.memory = state["memory"].copy()
+            self._blocks.load()

@@ -1,0 +1,100 @@
+"""The options of networks and learners, apart from torch so that reading them is quick.
+
+Each is declared once: its flag, its TOML key, its help and its range all come from here. None
+means that the value is chosen from the game's traits.
+"""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, TypeVar
+
+T = TypeVar("T")
+
+
+def ranged(default: Any, low: float, high: float) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+def filled(settings: T, **defaults: Any) -> T:
+    """Return `settings` with each None replaced by its default."""
+    given: Any = settings
+    unset = {item.name for item in fields(given) if getattr(given, item.name) is None}
+    result: T = replace(given, **{name: defaults[name] for name in unset & set(defaults)})
+    return result
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    """The network that all agents share."""
+
+    encoder: str = "auto"
+    """auto (by the observation space), mlp, cnn, attention, or your own as FILE.py:FACTORY."""
+    width: int = ranged(128, 4, 4096)
+    """Units in each hidden layer."""
+    depth: int = ranged(2, 1, 16)
+    """Hidden layers, the encoder's output included."""
+    stack: int = ranged(0, 0, 64)
+    """How many of its earlier observations and actions an agent sees."""
+    recurrent: bool = False
+    """Carry a GRU's state through the episode."""
+    sharing: Literal["all", "role", "none"] = "all"
+    """Share one network among all agents, one per role, or give each agent its own."""
+    role_input: bool = True
+    """Tell the network which role it is playing."""
+    normalise: bool = True
+    """Standardise unbounded observations by their running mean and variance."""
+
+
+@dataclass(frozen=True)
+class PpoSettings:
+    """Proximal policy optimisation."""
+
+    envs: int | None = ranged(None, 1, 1 << 20)
+    """Envs played side by side."""
+    rollout: int | None = ranged(None, 1, 1 << 24)
+    """The learner's decisions between updates."""
+    epochs: int | None = ranged(None, 1, 100)
+    """Passes over each rollout."""
+    minibatch: int | None = ranged(None, 2, 1 << 24)
+    """Decisions in each gradient step."""
+    learning_rate: float | None = ranged(None, 0.0, 1.0)
+    """Adam's first rate; it falls to a twentieth as the budget is spent."""
+    discount: float | None = ranged(None, 0.0, 1.0)
+    """Per decision of the agent; for training only."""
+    gae_lambda: float | None = ranged(None, 0.0, 1.0)
+    """How far advantages look ahead before trusting the critic."""
+    clip: float = ranged(0.2, 0.0, 10.0)
+    """How far a probability ratio may move from 1."""
+    entropy: float | None = ranged(None, 0.0, 10.0)
+    """The first weight of the entropy bonus; it falls with the learning rate."""
+    magnet: float | None = ranged(None, 0.0, 100.0)
+    """The weight of a KL pull toward a slow average of the network's own weights."""
+    magnet_rate: float = ranged(0.01, 0.0, 1.0)
+    """How far that average moves after each update."""
+    critic: Literal["own", "central", "counterfactual"] = "own"
+    """Values from an agent's own view, from all views (MAPPO), or per own action too (COMA)."""
+    objective: Literal["individual", "team", "fairness"] = "individual"
+    """Maximise one's own return, the team's sum, or the return of its worst-off agent."""
+    joint: bool = False
+    """One controller sees a whole team's observations and picks its joint action."""
+    reward_scale: float = ranged(1.0, 1e-9, 1e9)
+    """Multiplies the game's rewards before shaping is added; for training only."""
+    shaping: str | None = None
+    """FILE.py:FUNCTION from a Step to (envs, agents) extra rewards; for training only."""
+
+
+@dataclass(frozen=True)
+class RegretSettings:
+    """Sampled counterfactual regret with a network."""
+
+    episodes: int | None = ranged(None, 2, 1 << 20)
+    """Episodes in an iteration, once it has grown to its full size."""
+    exploration: float = ranged(0.6, 0.01, 1.0)
+    """How often the exploring seat acts uniformly."""
+    fit_steps: int = ranged(4, 1, 10_000)
+    """Gradient steps toward the regrets in each iteration."""
+    minibatch: int = ranged(1024, 2, 1 << 20)
+    """Views in each gradient step."""
+    learning_rate: float = ranged(3e-3, 0.0, 1.0)
+    """Adam's first rate."""
+    memory: int = ranged(1 << 20, 16, 1 << 24)
+    """The most views remembered; past it, the least visited half is forgotten."""
