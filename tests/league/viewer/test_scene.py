@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from envs.games import GAMES
 from envs.loading import load_game
 from league.viewer import Seat
-from tests.league.viewer.players import HUMAN, RANDOM, Viewer, first_legal
+from tests.league.viewer.players import HUMAN, RANDOM, SIZE, Viewer, first_legal
 
 
 def film(game, seats, view=None):
@@ -46,6 +48,19 @@ def test_a_player_cannot_count_the_others_unseen_tries():
 
     assert before_the_end(0, 8, 7) == before_the_end(0, 0, 8, 1, 7)
     assert len(before_the_end(None, 0, 8, 1, 7)) == len(before_the_end(None, 8, 7)) + 2
+
+
+@pytest.mark.slow
+def test_others_returns_are_hidden_until_the_episode_ends():
+    viewer = Viewer("auction", [RANDOM, RANDOM])
+
+    def shows_return(view):
+        moments = (replace(viewer.timeline.now, returns=np.array([0, each])) for each in (1, 2))
+        return not np.array_equal(*(viewer.scene.draw(each, view, SIZE).pixels for each in moments))
+
+    assert [shows_return(view) for view in (None, 0, 1)] == [True, False, True]
+    viewer.timeline.forward()
+    assert shows_return(0)
 
 
 def test_a_long_name_stays_in_its_row():
