@@ -61,7 +61,9 @@ def runs_user_code(source: str) -> bool:
     if ":" in name.removeprefix(OPENSPIEL if name.startswith(OPENSPIEL) else GYMNASIUM):
         return True
     passed_on = {key: value for key, value in options.items() if key not in ("roles", "teams")}
-    return _REACHES_OUT.search(join_options("", passed_on)) is not None
+    text = join_options("", passed_on)
+    # Python reads some other letters as ASCII ones, so they could disguise a nested option.
+    return not text.isascii() or _REACHES_OUT.search(text) is not None
 
 
 def _built_in_name(name: str) -> str | None:

@@ -36,7 +36,7 @@ def random_actions(spec: GameSpec, step: Step, rng: np.random.Generator) -> Arra
 def illegal_slots(spec: GameSpec, step: Step, actions: Array) -> Bools:
     """Return (N, S), true where an actor's action is masked, out of range or NaN."""
     if spec.discrete:
-        return ~_allowed(step.masks, actions) & (step.actors != NOBODY)
+        return np.asarray(~_allowed(step.masks, actions) & (step.actors != NOBODY))
     illegal = np.zeros(step.actors.shape, np.bool_)
     for agent, slots in _slots_by_agent(spec, step):
         chosen, masks = actions[slots, : agent.action_size], step.masks[slots]

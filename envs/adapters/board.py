@@ -22,7 +22,7 @@ class Board(NamedTuple):
 
     def rows(self, envs: range) -> "Board":
         part = slice(envs.start, envs.stop)
-        step = Step(*(array[part] for array in self.step))
+        step = Step._make(array[part] for array in self.step)
         return Board(step, self.actions[part], self.episodes[part])
 
 

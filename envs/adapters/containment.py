@@ -3,8 +3,10 @@
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from types import ModuleType
+from typing import Any
 
 from envs.adapters.driver import Driver
 
@@ -30,18 +32,46 @@ def printing_to_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+@contextmanager
+def drawing_off_screen() -> Iterator[None]:
+    """Hand a plain surface to an env that opens a window even when asked only for frames.
+
+    pygame has one window, so the env would otherwise resize the viewer's and paint over it.
+    """
+    import pygame
+
+    display, set_mode = pygame.display, pygame.display.set_mode
+
+    def surface(size: Any = (0, 0), *_: Any, **__: Any) -> pygame.Surface:
+        if display.get_surface() is None:  # Converting an image needs some window to exist.
+            set_mode((1, 1), pygame.HIDDEN)
+        return pygame.Surface(size)
+
+    with _replaced(display, set_mode=surface, set_caption=_nothing, flip=_nothing, update=_nothing):
+        yield
+
+
 def close_alone(driver: Driver) -> None:
     """Close an env without letting it shut pygame, which a window or another env may be using."""
-    pygame = sys.modules.get("pygame")
-    modules = [pygame, pygame.display] if pygame else []
-    quits = [module.quit for module in modules]
-    try:
-        for module in modules:
-            vars(module)["quit"] = lambda: None
+    with ExitStack() as stack:
+        if pygame := sys.modules.get("pygame"):
+            stack.enter_context(_replaced(pygame, quit=_nothing))
+            stack.enter_context(_replaced(pygame.display, quit=_nothing))
         driver.close()
+
+
+@contextmanager
+def _replaced(module: ModuleType, **functions: Callable[..., Any]) -> Iterator[None]:
+    originals = {name: getattr(module, name) for name in functions}
+    vars(module).update(functions)
+    try:
+        yield
     finally:
-        for module, original in zip(modules, quits, strict=True):
-            vars(module)["quit"] = original
+        vars(module).update(originals)
+
+
+def _nothing(*_: Any, **__: Any) -> None:
+    pass
 
 
 def _flush() -> None:

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 
 import numpy as np
 
-from envs.adapters.containment import printing_to_stderr
+from envs.adapters.containment import drawing_off_screen, printing_to_stderr
 from envs.adapters.driver import Driver
 from envs.arrays import Array
 from envs.errors import UnsupportedError
@@ -20,7 +20,7 @@ _MAX_COLUMNS, _MAX_LINES = 100, 60
 def frame_of(driver: Driver, game: str) -> Array:
     """Return (height, width, 3) bytes: the env's frame, or else the text it returns or prints."""
     try:
-        with printing_to_stderr(), redirect_stdout(io.StringIO()) as printed:
+        with printing_to_stderr(), drawing_off_screen(), redirect_stdout(io.StringIO()) as printed:
             picture = driver.render()
     except NotImplementedError:
         picture = None

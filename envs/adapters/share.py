@@ -1,13 +1,14 @@
 """The envs that one process steps, each writing its own row of a batch's arrays."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from envs.adapters.board import Board, clear
-from envs.adapters.containment import close_alone, printing_to_stderr
+from envs.adapters.containment import close_alone, drawing_off_screen, printing_to_stderr
 from envs.adapters.driver import AgentId, Driver, Maker, Turn
 from envs.adapters.failures import BrokenContractError, loading_failure, play_failure
 from envs.adapters.seats import ListedSeats, OpenSeats, Seat
@@ -61,8 +62,9 @@ class Share:
         spec, ids = plan.spec, plan.agent_ids
         seats = OpenSeats(spec) if ids is None else ListedSeats(spec, ids)
         self._plan, self._board = plan, board.rows(envs)
+        self._screen = drawing_off_screen if plan.render else nullcontext
         try:
-            with printing_to_stderr():
+            with printing_to_stderr(), self._screen():
                 self.drivers = [plan.make(plan.render) for _ in envs]
         except Exception as error:
             raise loading_failure(spec.name, error) from error
@@ -85,7 +87,7 @@ class Share:
 
     def _advance(self, actions: Any) -> None:
         clear(self._board.step)
-        with printing_to_stderr():
+        with printing_to_stderr(), self._screen():
             for row, copy in enumerate(self._copies):
                 try:
                     if actions is None:

@@ -39,11 +39,13 @@ def _known_games() -> list[str]:
         with suppress(ImportError):
             openspiel = importlib.import_module("pyspiel").registered_names()
     registered = pettingzoo.aec_registry | pettingzoo.parallel_registry
+    # Of ids with one name, the first is suggested: the newest version outside any namespace.
+    singles = sorted(list(gymnasium.registry)[::-1], key=lambda game: "/" in game)
     return [
         *GAMES,
         *(game for game in registered if not game.startswith("league/")),
         *(OPENSPIEL + game for game in openspiel),
-        *(GYMNASIUM + game for game in reversed(gymnasium.registry)),  # The newest version first.
+        *(GYMNASIUM + game for game in singles),
     ]
 
 

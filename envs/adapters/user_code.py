@@ -81,7 +81,7 @@ def name_of(factory: Callable[..., Any]) -> str:
     """
     module = sys.modules.get(getattr(factory, "__module__", None) or "")
     path = getattr(factory, "__qualname__", type(factory).__name__)
-    found = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
+    found: Any = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
     if module is None or module.__name__ == "__main__" or found != factory:
         return f"{UNNAMED}:{path.rpartition('.')[2].strip('<>')}"
     return f"{module.__file__ if module.__name__.startswith(_ALIAS) else module.__name__}:{path}"
