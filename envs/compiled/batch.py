@@ -19,7 +19,7 @@ from envs.compiled.threads import address_of, advance_in_threads, sample_in_thre
 from envs.errors import UserError, check_range
 
 # Below this many bytes of state and observations, waking a thread costs more than it saves.
-BYTES_PER_THREAD = 65_536
+BYTES_PER_THREAD = 32_768
 
 
 class CompiledBatch(Batch):
