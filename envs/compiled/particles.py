@@ -65,6 +65,16 @@ def resting_point(state: Array, body: int) -> tuple[float, float]:
 
 
 @inline
-def observe_self(state: Array, body: int, observation: Array) -> None:
+def observe_self(state: Array, body: int, observation: Array) -> tuple[Any, Any]:
+    """Write a body's velocity and position, and return the position."""
+    x, y = state[body + X], state[body + Y]
     observation[0], observation[1] = state[body + VX], state[body + VY]
-    observation[2], observation[3] = state[body + X], state[body + Y]
+    observation[2], observation[3] = x, y
+    return x, y
+
+
+@inline
+def observe_other(state: Array, other: int, x: Any, y: Any, observation: Array, index: int) -> None:
+    """Write where another body is from (x, y), as the `index`-th pair after `observe_self`'s."""
+    at = 4 + 2 * index
+    observation[at], observation[at + 1] = state[other + X] - x, state[other + Y] - y

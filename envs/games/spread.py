@@ -5,9 +5,16 @@ from gymnasium import spaces
 
 from envs.arrays import Array
 from envs.compiled import EVERYONE, TRUNCATED, Rules, particles, rule
-from envs.compiled.bodies import BODY, FIXED_BODY, X, Y, offset, scatter, squared_distance
+from envs.compiled.bodies import BODY, FIXED_BODY, X, Y, scatter, squared_distance
 from envs.compiled.moves import MOVE_NAMES, toward
-from envs.compiled.particles import integrate, observe_self, repel, resting_point, thrust
+from envs.compiled.particles import (
+    integrate,
+    observe_other,
+    observe_self,
+    repel,
+    resting_point,
+    thrust,
+)
 from envs.errors import check_range
 from envs.spec import Agent, GameSpec
 
@@ -64,10 +71,10 @@ def spread(agents: int = 3, local_ratio: float = 0.5, steps: int = 25) -> Rules:
     def apply(state: Array, actions: Array, rewards: Array, _: Array) -> None:
         state[CLOCK] += np.float32(1)
         for agent in range(agents):
-            thrust(state, body(agent), actions[agent], FORCE)
             for other in range(agent):
                 repel(state, body(agent), body(other), REACH, True)
         for agent in range(agents):
+            thrust(state, body(agent), actions[agent], FORCE)
             integrate(state, body(agent))
         uncovered = np.float32(0)
         for index in range(agents):
@@ -84,14 +91,11 @@ def spread(agents: int = 3, local_ratio: float = 0.5, steps: int = 25) -> Rules:
                 rewards[other] -= bump_cost * np.float32(bumped)
 
     def observe(state: Array, agent: int, observation: Array) -> None:
-        own = body(agent)
-        observe_self(state, own, observation)
+        x, y = observe_self(state, body(agent), observation)
         for index in range(agents):
-            at = 4 + 2 * index
-            observation[at], observation[at + 1] = offset(state, own, landmark(agents, index))
+            observe_other(state, landmark(agents, index), x, y, observation, index)
         for index in range(agents - 1):
-            at, other = 4 + 2 * (agents + index), body(index + (index >= agent))
-            observation[at], observation[at + 1] = offset(state, own, other)
+            observe_other(state, body(index + (index >= agent)), x, y, observation, agents + index)
         # The rest is the original's channel for speech, which its agents never use.
 
     def scripted(state: Array, agent: int, _: Array) -> int:

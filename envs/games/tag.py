@@ -13,12 +13,18 @@ from envs.compiled.bodies import (
     X,
     Y,
     limit_speed,
-    offset,
     scatter,
     squared_distance,
 )
 from envs.compiled.moves import MOVE_NAMES, MOVE_X, MOVE_Y, STAY
-from envs.compiled.particles import integrate, observe_self, repel, resting_point, thrust
+from envs.compiled.particles import (
+    integrate,
+    observe_other,
+    observe_self,
+    repel,
+    resting_point,
+    thrust,
+)
 from envs.errors import check_range
 from envs.spec import Agent, GameSpec
 
@@ -92,14 +98,12 @@ def tag(chasers: int = 3, runners: int = 1, obstacles: int = 2, steps: int = 25)
             rewards[chaser] = TAG_REWARD * all_tags
 
     def observe(state: Array, agent: int, observation: Array) -> None:
-        own = body(agent)
-        observe_self(state, own, observation)
+        x, y = observe_self(state, body(agent), observation)
         for index in range(obstacles):
-            at = 4 + 2 * index
-            observation[at], observation[at + 1] = offset(state, own, obstacle(agents, index))
+            observe_other(state, obstacle(agents, index), x, y, observation, index)
         for index in range(agents - 1):
-            at, other = 4 + 2 * (obstacles + index), body(index + (index >= agent))
-            observation[at], observation[at + 1] = offset(state, own, other)
+            other = body(index + (index >= agent))
+            observe_other(state, other, x, y, observation, obstacles + index)
         at = velocities
         for runner in range(chasers, agents):
             if runner != agent:
