@@ -40,7 +40,7 @@ class AuctionPainter(Painter):
             )
             self._bar(canvas, x + width / 2, width, "bid", bids[bidder] if sold else None, colour)
             size = min(0.04, column.width * 0.22)
-            canvas.text(names[bidder], (x, 0.845), size, colour, room=column.width)
+            canvas.text(names[bidder], (x, 0.845), size, colour, room=column.width * 0.88)
         if not sold:
             caption(canvas, "Everyone bids in secret")
             return

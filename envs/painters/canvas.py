@@ -196,7 +196,7 @@ class Canvas:
     def _blit(self, source: pygame.Surface, corner: Point) -> None:
         left, top, right, bottom = self._clipped(-math.inf, -math.inf, math.inf, math.inf)
         target = as_surface(self.pixels)
-        target.set_clip(left, top, right - left, bottom - top)
+        target.set_clip((left, top, right - left, bottom - top))
         target.blit(source, (round(corner[0]), round(corner[1])))
 
 

@@ -11,7 +11,7 @@ from envs.painters.canvas import Box, Canvas
 from envs.painters.painter import Painter
 from envs.spec import GameSpec
 
-MAX_AGENTS, MAX_PLANES, MAX_NUMBERS = 6, 12, 256
+MAX_AGENTS, MAX_PLANES, MAX_NUMBERS = 6, 128, 256
 
 
 class PlainPainter(Painter):
@@ -43,8 +43,10 @@ def _observation(canvas: Canvas, seen: Array, box: Box, colour: palette.Colour) 
         canvas.image(seen, box, smooth=False)
         return
     seen = np.nan_to_num(seen.astype(np.float32))
-    if seen.ndim == 3 and min(seen.shape[0], seen.shape[2]) <= MAX_PLANES:
-        planes = list(seen if seen.shape[0] < seen.shape[2] else np.moveaxis(seen, 2, 0))
+    if seen.ndim == 3 and not seen.shape[0] < min(seen.shape[1:]):
+        seen = np.moveaxis(seen, 2, 0)  # Planes come last, unless the first axis is the shortest.
+    if seen.ndim == 3 and len(seen) <= MAX_PLANES:
+        planes = list(seen)
     elif seen.ndim == 2:
         planes = [seen]
     else:
@@ -53,7 +55,8 @@ def _observation(canvas: Canvas, seen: Array, box: Box, colour: palette.Colour) 
         planes = [padded.reshape(-1, columns)]
     cells = box.tiles(len(planes), planes[0].shape[1] / planes[0].shape[0])
     for plane, cell in zip(planes, cells, strict=True):
-        _plane(canvas, plane, cell.inset(0.008), colour, numbered=seen.size <= MAX_NUMBERS)
+        gap = 0.04 * min(cell.width, cell.height) * (len(planes) > 1)
+        _plane(canvas, plane, cell.inset(gap), colour, numbered=seen.size <= MAX_NUMBERS)
 
 
 def _plane(canvas: Canvas, plane: Array, box: Box, colour: palette.Colour, numbered: bool) -> None:

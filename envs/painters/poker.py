@@ -92,7 +92,7 @@ class PokerPainter(Painter):
         box = Box.around((x, place.y + unit * 0.48), unit * 0.37, unit * 0.52)
         _card(canvas, box, hand.cards[player] if shown else None)
         if folded:
-            canvas.rect(box, palette.BACKGROUND, radius=box.width * 0.1, alpha=0.6)
+            canvas.rect(box, palette.BACKGROUND, radius=box.width * 0.1, alpha=0.45)
         stake, y = hand.stakes[player], place.y + unit * 0.87
         label = f"{stake}, folded" if folded else f"{stake} in"
         left = x - canvas.text(label, (x + size * 0.7, y), size, room=room * 0.75) / 2

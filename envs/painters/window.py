@@ -15,6 +15,7 @@ SMALLEST = 320, 200
 def open_window(title: str, size: tuple[int, int], otherwise: str) -> pygame.Window:
     """Open a window, or refuse where nobody could see it and advise what to do `otherwise`."""
     refusal = UserError(f"There is no display to open a window on. {otherwise}")
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # Or SDL would swallow SIGTERM.
     try:
         pygame.display.init()
     except pygame.error as error:

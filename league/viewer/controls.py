@@ -53,9 +53,10 @@ class Controls:
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
             self.closed = True
         elif event.type == pygame.KEYDOWN and self._steering and event.key in GAME_KEYS:
-            self._paused &= event.key in self._held or GAME_KEYS[event.key] == "shift"
-            self._held.add(event.key)
-            self._tapped.add(event.key)
+            if event.key not in self._held:  # A held key repeats.
+                self._paused &= GAME_KEYS[event.key] == "shift"  # Shift also types a plus.
+                self._held.add(event.key)
+                self._tapped.add(event.key)
         elif event.type == pygame.KEYDOWN:
             self._press(event.key, event.unicode)
         elif event.type == pygame.KEYUP:

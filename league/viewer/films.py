@@ -9,7 +9,6 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from envs.arrays import Array
-from envs.errors import UserError
 
 Film = Iterable[tuple[Array, float]]
 """Each frame, with the second at which it ends."""
@@ -60,10 +59,8 @@ def _changes(previous: Array | None, frame: Array) -> tuple[Image.Image, tuple[i
 
 
 def write_mp4(path: Path, film: Film) -> None:
-    try:
-        import imageio_ffmpeg
-    except ImportError:
-        raise UserError('MP4 needs the video extra: pip install ".[video]"') from None
+    import imageio_ffmpeg
+
     frames, written = iter(film), 0
     first = next(frames)
     size = first[0].shape[1::-1]
@@ -75,3 +72,5 @@ def write_mp4(path: Path, film: Film) -> None:
             while written < round(until * FRAMES_PER_SECOND):
                 writer.send(frame)
                 written += 1
+    if imageio_ffmpeg.count_frames_and_secs(str(path))[0] != written:  # Closing reports nothing.
+        raise OSError("ffmpeg did not write the whole film.")

@@ -85,6 +85,8 @@ class Moment:
 class Match:
     """Policies decide as soon as it is their turn, so that a moment shows what they will do."""
 
+    now: Moment
+
     def __init__(
         self, batch: Batch, seats: Sequence[Seat], seed: int, episodes: int | None
     ) -> None:
@@ -145,7 +147,7 @@ class Match:
         step, agents = self._batch.reset(), len(self.spec.agents)
         unseen = np.zeros((agents, self.spec.observation_size), self.spec.observation_dtype)
         seen = self._look(step, unseen)
-        self.now: Moment = Moment(episode, 0, *seen, self._decide(step), np.zeros(agents), score)
+        self.now = Moment(episode, 0, *seen, self._decide(step), np.zeros(agents), score)
 
     def _look(self, step: Step, seen: Array) -> tuple[Array | None, Array, dict[int, list[int]]]:
         seen, legal = seen.copy(), {}

@@ -11,7 +11,7 @@ from league.viewer.match import Thought
 
 HEADING, ROW, MARGIN = 36, 20, 14
 MAX_ROWS = 13
-BUTTONS_PER_PAGE = 36
+BUTTONS_PER_PAGE, LOWEST_BUTTON = 36, 28
 
 
 def thought_height(thought: Thought) -> float:
@@ -52,7 +52,7 @@ def draw_thought(
         canvas.rect(track, palette.BOARD, radius=5)
         filled = track._replace(width=track.width * float(share))
         canvas.rect(filled, colour, radius=5, alpha=1 if lit else 0.4)
-        canvas.text(f"{share:.0%}", (right, y), 13, ink, align="right")
+        canvas.text(f"{share:.{int(0.0005 <= share < 0.01)}%}", (right, y), 13, ink, align="right")
         y += ROW
 
 
@@ -66,10 +66,11 @@ def draw_buttons(
     name: Callable[[int], str],
 ) -> dict[int, Box]:
     """Draw a page of buttons, and return where each action's lies."""
-    pages = math.ceil(len(actions) / BUTTONS_PER_PAGE)
-    first = page % pages * BUTTONS_PER_PAGE
-    shown = actions[first : first + BUTTONS_PER_PAGE]
-    columns = 1 if len(shown) <= 4 else 2 if len(shown) <= 14 else 3
+    most_rows = max(int((box.height - HEADING - 10) / LOWEST_BUTTON), 1)
+    per_page = min(BUTTONS_PER_PAGE, 3 * most_rows)
+    pages = math.ceil(len(actions) / per_page)
+    shown = actions[page % pages * per_page :][:per_page]
+    columns = min(math.ceil(len(actions) / min(most_rows, 6)), 3)
     rows = math.ceil(len(shown) / columns)
     height = min(box.height - HEADING - 10, rows * 46)
     canvas.rect(box._replace(height=HEADING + height + 10), palette.PANEL, radius=10)

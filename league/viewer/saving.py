@@ -1,5 +1,6 @@
 """A match as a file, made without a display."""
 
+import importlib.util
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ def draft_of(path: Path) -> Iterator[Path]:
     """Refuse a path that cannot be saved to, or yield one that replaces it when all went well."""
     if path.suffix.lower() not in (*FILMS, STILL):
         raise UserError(f"Cannot save '{path}': the name must end in .gif, .png or .mp4.")
+    if path.suffix.lower() == ".mp4" and importlib.util.find_spec("imageio_ffmpeg") is None:
+        raise UserError('MP4 needs the video extra: pip install ".[video]"')
     try:
         if path.is_dir():
             raise UserError(f"Cannot save '{path}': it is a folder.")

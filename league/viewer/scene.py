@@ -1,6 +1,6 @@
 """One whole picture of the viewer: header, game, scoreboard, panel and footer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,8 +12,8 @@ from league.viewer.match import Moment, Seat, winner
 from league.viewer.scoreboard import Scoreboard
 from league.viewer.stage import Stage
 
-# The layout's own units: a window holds at least this many, and all of it scales together.
-WIDTH, HEIGHT = 960, 600
+# The layout's own units: a window holds at least one of these, and all of it scales together.
+WIDE, TALL = (960, 600), (680, 900)
 MARGIN, HEADER, FOOTER, SIDEBAR = 12, 44, 22, 280
 
 
@@ -52,31 +52,39 @@ class Scene:
         overlay: Overlay | None = None,
     ) -> Picture:
         overlay = overlay or Overlay()
-        scale = min(size[0] / WIDTH, size[1] / HEIGHT)
+        wide, tall = (min(size[0] / width, size[1] / height) for width, height in (WIDE, TALL))
+        scale = max(wide, tall)
         canvas = Canvas.blank(size).world(Box(0, 0, size[0] / scale, size[1] / scale))
-        whole, footer = canvas.area, FOOTER * len(overlay.hints)
-        body = Box(
-            MARGIN, HEADER, whole.width - 2 * MARGIN, whole.height - HEADER - MARGIN - footer
-        )
-        board = body._replace(width=body.width - SIDEBAR - MARGIN)
+        whole, footer = canvas.area, FOOTER * len(overlay.hints) + MARGIN
+        body = Box(MARGIN, HEADER, whole.width - 2 * MARGIN, whole.height - HEADER - footer)
+        board, scores, rest = self._parts(body, beside=wide >= tall)
         self.stage.paint(canvas, board, moment, view)
         self._header(canvas, moment, view, overlay.status)
         for line, hint in enumerate(overlay.hints):
             at = whole.centre[0], body.bottom + 6 + FOOTER * (line + 0.5)
             last = line + 1 == len(overlay.hints)
             canvas.text(hint, at, 13, palette.MUTED if last else palette.TEXT, room=body.width)
-
-        scores = Box(body.right - SIDEBAR, body.y, SIDEBAR, self._scoreboard.height)
         self._scoreboard.draw(canvas, scores, moment, view)
-        below = Box(scores.x, scores.bottom + MARGIN, SIDEBAR, body.bottom - scores.bottom - MARGIN)
         buttons = {}
         if (human := overlay.chooser) is not None:
             colour, name = self._styled(moment, human)
             legal, pointer = moment.legal[human], canvas.locate(overlay.pointer)
-            buttons = panel.draw_buttons(canvas, below, legal, overlay.page, pointer, colour, name)
+            buttons = panel.draw_buttons(canvas, rest, legal, overlay.page, pointer, colour, name)
         else:
-            self._thoughts(canvas, below, moment, view, overlay.focus)
+            self._thoughts(canvas, rest, moment, view, overlay.focus)
         return Picture(canvas.pixels, canvas, self.stage.painter.canvas(canvas, board), buttons)
+
+    def _parts(self, body: Box, beside: bool) -> tuple[Box, Box, Box]:
+        """Return the places of the game, the scoreboard and the panel."""
+        needed = self._scoreboard.height
+        if beside:
+            side = Box(body.right - SIDEBAR, body.y, SIDEBAR, needed)
+            rest = side._replace(y=side.bottom + MARGIN, height=body.height - needed - MARGIN)
+            return body._replace(width=body.width - SIDEBAR - MARGIN), side, rest
+        height, width = max(needed, SIDEBAR), (body.width - MARGIN) / 2
+        rest = Box(body.right - width, body.bottom - height, width, height)
+        board = body._replace(height=body.height - height - MARGIN)
+        return board, rest._replace(x=body.x, height=needed), rest
 
     def _header(self, canvas: Canvas, moment: Moment, view: int | None, status: str) -> None:
         spec, y = self.stage.spec, HEADER / 2 + 1
@@ -90,13 +98,14 @@ class Scene:
             parts.append("over")
         elif not (spec.turn_based and self.stage.hides(view)):  # Moves may be made unseen.
             parts.append(f"step {moment.step}")
-        x = MARGIN + 4 + canvas.text(spec.name, (MARGIN + 4, y), 19, align="left", room=340) + 16
-        canvas.text("  ·  ".join(parts), (x, y + 1), 14, palette.MUTED, align="left", room=290)
         seen = "full view" if view is None else f"as {spec.agent_names[view]} sees it"
         colour = palette.MUTED if view is None else self.stage.painter.colours[view]
-        x = canvas.area.width - MARGIN - 4
-        x -= canvas.text(seen, (x, y + 1), 14, colour, align="right", room=170) + 14
-        canvas.text(status, (x, y + 1), 14, palette.YELLOW, align="right", room=110)
+        left, right = MARGIN + 4.0, canvas.area.width - MARGIN - 4
+        left += canvas.text(spec.name, (left, y), 19, align="left", room=right * 0.34) + 16
+        right -= canvas.text(seen, (right, y + 1), 14, colour, align="right", room=170) + 14
+        right -= canvas.text(status, (right, y + 1), 14, palette.YELLOW, align="right") + 8
+        progress = "  ·  ".join(parts)
+        canvas.text(progress, (left, y + 1), 14, palette.MUTED, align="left", room=right - left)
 
     def _thoughts(
         self, canvas: Canvas, box: Box, moment: Moment, view: int | None, focus: int
@@ -116,7 +125,7 @@ class Scene:
             panel.draw_thought(canvas, place, thought, title, *self._styled(moment, agent))
             y += height + MARGIN / 2
 
-    def _styled(self, moment: Moment, agent: int) -> tuple[palette.Colour, "partial[str]"]:
+    def _styled(self, moment: Moment, agent: int) -> tuple[palette.Colour, Callable[[int], str]]:
         """Return an agent's colour, and what names its actions."""
         before = moment.before or moment
         return self.stage.painter.colours[agent], partial(self.stage.action_name, before, agent)

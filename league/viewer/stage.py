@@ -46,8 +46,8 @@ class Stage:
             return False
         if before.episode != after.episode or before.legal.keys() != after.legal.keys():
             return False
-        pictures = (self.painter.picture(self.state(each), view, 240) for each in (before, after))
-        return np.array_equal(*pictures)
+        old, new = (self.painter.picture(self.state(each), view, 240) for each in (before, after))
+        return np.array_equal(old, new)
 
     def seconds(self, moment: Moment) -> float:
         """Return how long a moment stays at normal speed."""

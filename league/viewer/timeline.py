@@ -6,7 +6,7 @@ from league.viewer.match import Match, Moment
 from league.viewer.stage import Stage
 
 MAX_MOMENTS, MAX_BYTES = 5000, 1 << 28
-MAX_STEPS_PLAYED_OUT = 5000
+MAX_STEPS_PLAYED_OUT, MAX_STEPS_UNNOTICED = 5000, 100
 
 
 class Timeline:
@@ -50,9 +50,11 @@ class Timeline:
         """Go to the next moment that the view can tell from this one, if there can be one yet."""
         if self.ended or (self.waiting_for is not None and human_action is None):
             return
-        self._step(human_action)
-        while self._stage.unnoticed(self._previous, self.now, self.view):
-            self._step()
+        for _ in range(MAX_STEPS_UNNOTICED):
+            before = self.now
+            self._step(human_action)
+            if not self._stage.unnoticed(before, self.now, self.view):
+                return
 
     def back(self) -> None:
         while self._behind + 1 < len(self._moments):
@@ -76,7 +78,6 @@ class Timeline:
             self._moments.append(match.next_episode())
 
     def _step(self, human_action: int | None = None) -> None:
-        self._previous = self.now
         if self.live:
             self._moments.append(self.match.advance(human_action))
         else:
