@@ -9,7 +9,6 @@ import numpy as np
 from envs.adapters.actions import illegal_slots, random_actions
 from envs.adapters.board import clear, mapped_board, shared_file
 from envs.adapters.crew import MAX_WORKERS, Crew, helpful_processes
-from envs.adapters.frames import frame_of
 from envs.adapters.share import Plan, Share
 from envs.adapters.worker import RESET, STEP
 from envs.arrays import Array
@@ -84,7 +83,7 @@ class AdaptedBatch(Batch):
                 f"Make the batch of {self.spec.name} with render=True to draw it."
             )
         check_range("env", env, 0, len(self._own.drivers) - 1)
-        return frame_of(self._own.drivers[env], self.spec.name)
+        return self._own.frame(env)
 
     def close(self) -> None:
         self._started = False

@@ -104,8 +104,13 @@ class AecDriver(_PettingZooDriver):
 
     def step(self, actions: dict[AgentId, Any]) -> Turn:
         (action,) = actions.values()
-        self.env.step(action)
-        return self._settle(dict(self.env.rewards))
+        env = self.env
+        env.step(action)
+        flagged = any(env.terminations.values()) or any(env.truncations.values())
+        if flagged or env.agents != self._alive:
+            return self._settle(dict(env.rewards))
+        agent = env.agent_selection
+        return Turn({agent: (env.observe(agent), env.infos.get(agent))}, self._alive, env.rewards)
 
     def _settle(self, rewards: dict[AgentId, Any]) -> Turn:
         """Step past agents that are done, up to the next one that has a choice to make."""

@@ -11,8 +11,11 @@ from envs.adapters.board import Board, clear
 from envs.adapters.containment import close_alone, drawing_off_screen, printing_to_stderr
 from envs.adapters.driver import AgentId, Driver, Maker, Turn
 from envs.adapters.failures import BrokenContractError, loading_failure, play_failure
+from envs.adapters.frames import frame_of
 from envs.adapters.seats import ListedSeats, OpenSeats, Seat
+from envs.arrays import Array
 from envs.batch import Step
+from envs.errors import UnsupportedError
 from envs.spec import GameSpec
 
 MAX_EMPTY_EPISODES = 100
@@ -79,6 +82,15 @@ class Share:
     def step(self) -> None:
         actions = self._board.actions
         self._advance(actions.tolist() if self._plan.spec.discrete else actions)
+
+    def frame(self, row: int) -> Array:
+        name, copy = self._plan.spec.name, self._copies[row]
+        try:
+            return frame_of(self.drivers[row], name)
+        except UnsupportedError:
+            raise
+        except Exception as error:
+            raise play_failure(name, copy.seed, copy.steps, error) from error
 
     def close(self) -> None:
         with printing_to_stderr():

@@ -40,7 +40,7 @@ def _known_games() -> list[str]:
             openspiel = importlib.import_module("pyspiel").registered_names()
     registered = pettingzoo.aec_registry | pettingzoo.parallel_registry
     # Of ids with one name, the first is suggested: the newest version outside any namespace.
-    singles = sorted(list(gymnasium.registry)[::-1], key=lambda game: "/" in game)
+    singles = sorted(gymnasium.registry, key=lambda game: ("/" not in game, game), reverse=True)
     return [
         *GAMES,
         *(game for game in registered if not game.startswith("league/")),

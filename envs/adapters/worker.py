@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -46,6 +47,8 @@ class Worker:
     def __init__(self, envs: range, num_envs: int, memory: int) -> None:
         self.envs, self.busy = envs, False
         self._connection, theirs = Pipe()
+        self._inbox = select.poll()  # Made once: Connection.poll builds a selector on each call.
+        self._inbox.register(self._connection, select.POLLIN)
         lifeline, self._lifeline = Pipe(duplex=False)
         with theirs, lifeline:
             descriptors = theirs.fileno(), lifeline.fileno(), memory
@@ -69,12 +72,12 @@ class Worker:
         """Return once the worker has done as told, or raise what its envs raised."""
         # Polls are counted, not the clock, so that suspending the command is not taken for a hang.
         for _ in range(max(1, round(patience / _POLL_SECONDS))):
-            if self._connection.poll(_POLL_SECONDS) or self.process.poll() is not None:
+            if self._inbox.poll(1000 * _POLL_SECONDS) or self.process.poll() is not None:
                 break
         else:
             raise WorkerLostError(f"hung for {patience:.3g} s")
         try:
-            reply = self._connection.recv_bytes() if self._connection.poll() else None
+            reply = self._connection.recv_bytes() if self._inbox.poll(0) else None
         except (EOFError, ConnectionError):
             reply = None
         if reply is None:

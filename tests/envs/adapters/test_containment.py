@@ -103,6 +103,17 @@ def test_an_env_that_prints_its_board_is_drawn_as_text():
         assert len(np.unique(batch.snapshot())) > 3
 
 
+def test_a_failure_to_draw_is_reported_with_its_seed():
+    class Blind(Echo):
+        def render(self):
+            raise OSError("no sprite")
+
+    with load_game(Blind).batch(1, render=True) as batch:
+        batch.reset()
+        with pytest.raises(GameError, match=f"seed {FIRST_SEED}: OSError: no sprite"):
+            batch.snapshot()
+
+
 def test_an_env_without_a_picture_says_so():
     with load_game(Scripted).batch(1, render=True) as batch:
         batch.reset()
