@@ -125,8 +125,11 @@ def hide_and_seek(
             state[cell + at * STRIDES[UP if upright else RIGHT]] = WALL
         for index in range(agents + boxes):
             box, agent = index, index - boxes
-            if box < boxes:  # Clear of the walls, so that each can be pushed every way.
+            # Boxes start clear of the walls, and two at most in the room, so that they can move.
+            if box < min(boxes, MAX_DOORS):
                 thing, first, last = BOX + box, cell_at(2, 2), cell_at(ROOM - 1, ROOM - 1)
+            elif box < boxes:
+                thing, first, last = BOX + box, cell_at(ROOM + 3, 2), cell_at(far, far)
             elif agent < hiders:
                 thing, first, last = AGENT, cell_at(1, 1), cell_at(ROOM, ROOM)
             else:
