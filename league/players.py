@@ -14,6 +14,7 @@ from envs.errors import UnsupportedError, UserError, unknown
 from envs.game import Game
 from envs.loading import GameSource, load_game
 from envs.names import split_options
+from envs.paths import user_path
 from league.built_in_players import BUILT_IN, built_in_policy
 from league.store.index import Member
 from league.store.origin import Origin
@@ -61,7 +62,7 @@ class Player:
 
     def save(self, folder: str | Path) -> None:
         """Write a run folder that holds only this player."""
-        with RunWriter.create(Path(folder).expanduser(), Origin.of(self.game.spec)) as writer:
+        with RunWriter.create(user_path(folder), Origin.of(self.game.spec)) as writer:
             member = Member(1, "player", "fixed", writer.write_policy(self.policy.stored()), 0, 0.0)
             writer.commit([member], [], (member.name, member.sha256))
 
@@ -122,7 +123,7 @@ def _find(source: PlayerSource) -> Player | tuple[Run, str] | Callable[..., Any]
         return text
     if text == "human":
         raise UserError("A human can take a seat only in `league watch`.")
-    path = Path(text).expanduser()
+    path = user_path(text)
     folder, _, member = str(path).rpartition("@")
     if text and path.is_dir():
         run = Run.open(path)

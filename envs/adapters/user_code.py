@@ -16,6 +16,7 @@ from typing import Any
 from envs.adapters.containment import printing_to_stderr
 from envs.adapters.failures import loading_failure
 from envs.errors import UserError, unknown
+from envs.paths import user_path
 
 UNNAMED = "<python>"
 _ALIAS = "_league_user_"
@@ -37,7 +38,7 @@ def absolute_name(name: str) -> str:
     """Return a name that gives the same factory from any working folder, where there is one."""
     place, _, attribute = name.rpartition(":")
     if place.endswith(".py"):
-        return f"{Path(place).expanduser().resolve()}:{attribute}"
+        return f"{user_path(place).resolve()}:{attribute}"
     if place.partition(".")[0] == _OURS.name and Path(_OURS.name).resolve() != _OURS:
         path = Path(*place.split(".")).resolve()
         for file in path.with_suffix(".py"), path / "__init__.py":
@@ -51,8 +52,8 @@ def imported_factory(name: str) -> Callable[..., Any]:
     place, _, attribute = name.rpartition(":")
     if place == UNNAMED:
         raise UserError(
-            f"The game was made by '{attribute}', a Python function that cannot be imported again. "
-            "Pass that function as the game, or put it in a file and name it as FILE.py:FUNCTION."
+            f"'{attribute}' is a Python function that cannot be imported again. "
+            "Pass that function itself, or put it in a file and name it as FILE.py:FUNCTION."
         )
     if place.endswith(".py") and not Path(place).is_file():
         raise UserError(f"There is no file {place}.")
@@ -69,7 +70,7 @@ def imported_factory(name: str) -> Callable[..., Any]:
         found = getattr(found, part)
     if not callable(found):
         raise UserError(
-            f"{name} must be a function that makes the game, not a {type(found).__name__}."
+            f"{name} must be a function, not a {type(found).__name__}."
         )
     return found  # type: ignore[no-any-return]
 

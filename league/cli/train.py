@@ -9,6 +9,7 @@ from typing import Annotated
 import tyro
 
 from envs.loading import load_game
+from envs.paths import user_path
 from league.cli.flags import Repeated, parse
 from league.config import TrainConfig, read_config
 from league.store.writer import require_free
@@ -40,7 +41,7 @@ def main(arguments: Sequence[str]) -> None:
             trust: Code that a fixed opponent's run names and may import. Repeatable.
             json: Print one JSON object.
         """
-        require_free(out.expanduser())
+        require_free(user_path(out))
         loaded = load_game(game)
         from league.cli.training import describe, follow  # Slow, so after the quick checks.
         from league.training.runs import train

@@ -9,6 +9,7 @@ import numpy as np
 
 from envs.errors import UserError, check_range
 from envs.loading import GameSource, load_game
+from envs.paths import user_path
 from league.evaluation.arena import Arena
 from league.evaluation.estimates import Z95, Interval
 from league.evaluation.nash import cyclicity, general_sum_mixtures, zero_sum_mixture
@@ -115,7 +116,7 @@ def _earlier(player: Player, most: int) -> list[str]:
     """Name players from evenly through a run, unless partners matter more than progress."""
     if player.run is None or player.game.spec.setting == "cooperative":
         return []
-    whole_run = Path(player.name).expanduser() == player.run.folder
+    whole_run = user_path(player.name) == player.run.folder
     past = [one.name for one in player.run.members if one.lineage == "main"][:-1]
     count = max(0, min(most, PER_RUN - 1, len(past))) * whole_run
     return [f"{player.name}@{past[len(past) * (2 * at + 1) // (2 * count)]}" for at in range(count)]

@@ -1,5 +1,7 @@
 """AlphaStar's league: a main learner, an exploiter of it, and an exploiter of the whole league."""
 
+from functools import partial
+
 import numpy as np
 
 from league.schemes.pfsp import capped, even, hard
@@ -50,13 +52,13 @@ def _beats_all(field: Field) -> bool:
     return field.age >= YOUNGEST and bool(field.win_rates(field.frozen()).min() > BEATEN)
 
 
+_exploiter = partial(Entrant, lifetime=4, responding=True)
+
 ALPHASTAR = Scheme(
     (
         Entrant(MAIN, _for_main, share=4),
-        Entrant(MAIN_EXPLOITER, _for_main_exploiter, lifetime=4, ready=_beats_main, reset_chance=1),
-        Entrant(
-            LEAGUE_EXPLOITER, _for_league_exploiter, lifetime=4, ready=_beats_all, reset_chance=0.25
-        ),
+        _exploiter(MAIN_EXPLOITER, _for_main_exploiter, ready=_beats_main, reset_chance=1),
+        _exploiter(LEAGUE_EXPLOITER, _for_league_exploiter, ready=_beats_all, reset_chance=0.25),
     ),
     panel_size=8,
 )

@@ -26,8 +26,8 @@ def nash_by_side(payoffs: Payoffs, players: Sequence[int], traits: Traits) -> Fl
 
 
 PSRO = Scheme(
-    (Entrant(MAIN, lambda field, rng: MIXTURE, reset_chance=1),),
-    match_share=1.0,
+    (Entrant(MAIN, lambda field, rng: MIXTURE, reset_chance=1, responding=True),),
+    match_share=0.4,
     panel_size=23,
     mixture=nash_by_side,
 )

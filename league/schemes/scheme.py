@@ -47,6 +47,8 @@ class Entrant:
     """Whether it is to be frozen sooner."""
     reset_chance: float = 0.0
     """Of starting again from new weights once frozen."""
+    responding: bool = False
+    """It seeks a best response to its opponents, and not a policy that is safe against all."""
 
 
 @dataclass(frozen=True)

@@ -15,4 +15,4 @@ def _any_fixed(field: Field, rng: np.random.Generator) -> int:
 
 SELF_PLAY = Scheme((Entrant(MAIN, lambda field, rng: SELF),), meets_others=False)
 FICTITIOUS = Scheme((Entrant(MAIN, _any_past),))
-BEST_RESPONSE = Scheme((Entrant(MAIN, _any_fixed),), fixed_share=0.0)
+BEST_RESPONSE = Scheme((Entrant(MAIN, _any_fixed, responding=True),), fixed_share=0.0)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from envs.errors import UserError, unknown
+from envs.paths import user_path
 from league.config import TrainConfig, read_config
 from league.store.files import inside, read_arrays
 from league.store.index import INDEX, Member, Result, transaction
@@ -33,7 +34,7 @@ class Run:
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
-        folder = Path(folder).expanduser()
+        folder = user_path(folder)
         if not cls.exists(folder):
             if folder.exists():
                 raise UserError(f"{folder} is not a run folder: it has no {INDEX}.")

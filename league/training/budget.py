@@ -16,16 +16,18 @@ class Budget:
     def position(self) -> tuple[int, float]:
         return self.steps, self.clock()
 
-    def share(self, steps: int, seconds: float) -> float:
-        if self._config.steps is not None:
-            return steps / self._config.steps
-        assert self._config.seconds is not None
-        return seconds / max(self._config.seconds - self.reserve, self._config.seconds / 2)
-
     def progress(self, more_steps: int = 0) -> float:
-        return min(1.0, self.share(self.steps + more_steps, self.clock()))
+        """From 0 to 1, which comes early enough to leave the reserve."""
+        share = self._share(self.steps + more_steps, self.clock())
+        return min(1.0, share / max(0.5, 1 - self._share(0, self.reserve)))
 
     def periods_since(self, position: tuple[int, float]) -> float:
         """Count from the start of the period that holds `position`, so that freezes don't drift."""
         periods = self._config.freezes
-        return self.share(*self.position) * periods - int(self.share(*position) * periods + 1e-9)
+        return self._share(*self.position) * periods - int(self._share(*position) * periods + 1e-9)
+
+    def _share(self, steps: int, seconds: float) -> float:
+        if self._config.steps is not None:
+            return steps / self._config.steps
+        assert self._config.seconds is not None
+        return seconds / self._config.seconds

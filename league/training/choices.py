@@ -63,7 +63,8 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
     network = replace(config.network, encoder=absolute_name(config.network.encoder))
     ppo = replace(config.ppo, shaping=config.ppo.shaping and absolute_name(config.ppo.shaping))
     config = replace(config, network=network, ppo=ppo)
-    return replace(config, **{name: learner.resolved(getattr(config, name), game)})
+    responding = scheme_named(config.scheme).entrants[0].responding
+    return replace(config, **{name: learner.resolved(getattr(config, name), game, responding)})
 
 
 def plays_alone(config: TrainConfig, game: Game) -> bool:

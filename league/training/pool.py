@@ -8,6 +8,7 @@ import numpy as np
 
 from envs.arrays import Ints
 from envs.spec import GameSpec
+from league.schemes.scheme import FIXED
 from league.store.index import Member
 from league.store.run import read_policy
 from league.store.writer import RunWriter
@@ -22,6 +23,7 @@ class Pool:
         self._writer, self._spec, self._trusted = writer, spec, trusted
         self.members: list[Member] = []
         self._lineages: dict[str, list[int]] = defaultdict(list)
+        self._fixed: dict[int, Storable] = {}
         self.policy = lru_cache(IN_MEMORY)(self._load)
 
     def admit(self, members: Iterable[Member]) -> None:
@@ -35,6 +37,8 @@ class Pool:
         name = name or f"{lineage}-{len(self._lineages[lineage]):03}"
         sha256 = self._writer.write_policy(policy.stored())
         self.admit([Member(len(self.members) + 1, name, lineage, sha256, steps, round(seconds, 3))])
+        if lineage == FIXED:  # It may be a function that could not be imported again.
+            self._fixed[len(self.members)] = policy
         return self.members[-1]
 
     def frozen(self, *lineages: str) -> Ints:
@@ -43,5 +47,7 @@ class Pool:
         return np.array(sorted(one for name in lineages for one in self._lineages[name]), np.int64)
 
     def _load(self, player: int) -> Storable:
+        if player in self._fixed:
+            return self._fixed[player]
         stored = read_policy(self._writer.folder, self.members[player - 1].sha256)
         return restore(stored, self._spec, self._trusted)

@@ -10,8 +10,10 @@ from league.schemes.scheme import FIXED, MAIN, Scheme
 from league.store.index import Result
 from league.store.origin import Traits
 from league.training.pool import Pool
+from marl.policies.cached import views_repeat
 from marl.policies.mixture import Mixture
 
+CACHED_BARGAIN = 3
 FEWEST_EPISODES = {True: 16, False: 4}
 """For each lineup, by whether the game is compiled."""
 
@@ -43,7 +45,10 @@ class Referee:
         ledger.results = [Result(*row) for row in ledger.results]
 
     def note_training(self, steps: int, episodes: int) -> None:
-        self.ledger.credit += self._scheme.match_share * steps
+        game = self._arena.game
+        # Where frozen players' answers are cached, a step of a match costs far less.
+        bargain = CACHED_BARGAIN if game.compiled and views_repeat(game.spec) else 1
+        self.ledger.credit += bargain * self._scheme.match_share * steps
         if episodes:
             self.ledger.episode_steps = steps / episodes
 

@@ -14,6 +14,7 @@ import numpy as np
 from envs.errors import UserError
 from envs.game import Game
 from envs.loading import GameSource, load_game
+from envs.paths import user_path
 from league.clock import running_clock
 from league.config import TrainConfig, config_text, overridden, read_config
 from league.evaluation.arena import Arena
@@ -62,7 +63,7 @@ def train(
     precedence over it. `callback(status)` is called after each iteration, and stops the run by
     returning False.
     """
-    folder = Path(out).expanduser()
+    folder = user_path(out)
     require_free(folder)
     base = read_config(Path(config)) if isinstance(config, str | Path) else config or TrainConfig()
     base = overridden(TrainConfig(), vars(base))
@@ -76,7 +77,7 @@ def train(
         trainees = _trainees(settings, loaded, [], stack)
         writer = stack.enter_context(RunWriter.create(folder, Origin.of(loaded.spec)))
         writer.write_config(config_text(settings, loaded.spec.name))
-        trusted = [*trust, *named_code(settings), *settings.against]
+        trusted = named_code(settings)
         opening = partial(Trainer.open_league, fixed=_by_name(fixed))
         return _run(settings, loaded, trainees, writer, trusted, {}, opening, callback)
 
@@ -124,6 +125,7 @@ def _trainees(
     def make_learner(number: int, opponents: Opponents, generation: int) -> Learner:
         seed = int(np.random.default_rng([config.seed, number, generation]).integers(2**63))
         setup = Setup(game, opponents, config.network, seed, config.workers, config.device)
+        setup = replace(setup, responding=scheme.entrants[number].responding)
         return learner_class(config.learner)(setup, getattr(config, config.learner))
 
     for number, entrant in enumerate(scheme.entrants):

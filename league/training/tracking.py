@@ -29,9 +29,14 @@ class Tracker:
 
     def __init__(self, arena: Arena, clock: Callable[[], float], workers: int | None) -> None:
         self._arena, self._clock, self._workers = arena, clock, workers
-        self._start, self.spent, self.last_cost = clock(), 0.0, 0.0
+        self._start, self.spent, self._last_cost = clock(), 0.0, 0.0
         self._tree: Tree | None = None
         self._nodes_tried = 0
+
+    @property
+    def last_cost(self) -> float:
+        """Seconds that the champion's measurement will take: only an exact one is always made."""
+        return 0.0 if self._tree is None else self._last_cost
 
     def measure(
         self,
@@ -47,14 +52,14 @@ class Tracker:
         self._try_tree(policy)
         measuring, figure = self._clock(), None
         with suppress(UnsupportedError):  # Some players cannot share a team, or state a plan.
-            if self._tree is not None and (last or allowance > self.last_cost):
+            if self._tree is not None and (last or allowance > self._last_cost):
                 gains = evaluate_plan(self._tree, plan_of(self._tree, policy)).gains
                 figure = {"exploitability": float(gains.mean()), "method": "exact", "exact": True}
-            elif self._tree is None:
+            elif self._tree is None and not last:
                 figure = self._bound(policy, rivals(), episode_seconds, began + allowance, rng)
         self.spent += self._clock() - began
         if figure:
-            self.last_cost = self._clock() - measuring
+            self._last_cost = self._clock() - measuring
         return figure
 
     def _try_tree(self, policy: Policy) -> None:
@@ -82,7 +87,7 @@ class Tracker:
         seats, seconds = len(deviators(game.spec)), deadline - clock()
         fewest = FEWEST_EPISODES * (len(rivals) + 1) * seats * (8 if game.compiled else 1)
         if len(game.spec.agents) == 1 or seconds < max(
-            self.last_cost / 2, fewest * episode_seconds
+            self._last_cost / 2, fewest * episode_seconds
         ):
             return None
         if game.compiled and seconds > LEARNED_SECONDS:

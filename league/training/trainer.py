@@ -51,6 +51,7 @@ class Trainer:
         self._journal = Journal(writer, budget, saved.get("journal"))
         self._iteration: int = saved.get("iteration", 0)
         self._new_results: list[Result] = []
+        self._untracked = False
         self._committed_players, self._committed_at = 0, budget.clock()
         for trainee in trainees:
             trainee.join(self)
@@ -82,6 +83,9 @@ class Trainer:
             watcher(self._status())
         if budget.progress() >= 1 and budget.steps > main.career.frozen_at[0]:
             self._freeze(main, last=True)
+        elif budget.progress() >= 1 and self._untracked:  # The last freeze used up the time.
+            self._track(last=True)
+            self._commit()
         elif budget.steps > self._journal.committed_steps:
             self._commit()
         watcher(self._status())
@@ -117,12 +121,11 @@ class Trainer:
         self._new_results += self._referee.receive(member.id, self._rng(MATCHES), last)
         tracking = self._tracker.spent
         if trainee.entrant.name == MAIN:
-            champion: Storable = self._pool.policy(member.id)
             self.champion = member.name, member.sha256
             if self._scheme.mixture:
-                champion = self._referee.mixture()
-                self.champion = "mixture", self._writer.write_policy(champion.stored())
-            self._track(champion, member.id, last)
+                mixture = self._referee.mixture().stored()
+                self.champion = "mixture", self._writer.write_policy(mixture)
+            self._track(last)
         tracking = self._tracker.spent - tracking
         if self._rng(RESETS).random() < trainee.entrant.reset_chance:
             trainee.start_again()
@@ -131,17 +134,19 @@ class Trainer:
             cost = budget.clock() - began - tracking + self._tracker.last_cost
             budget.reserve = max(cost, 0.7 * budget.reserve)
 
-    def _track(self, champion: Policy, newest: int, last: bool) -> None:
-        def rivals() -> dict[str, Policy]:
-            panel = [player for player in self._referee.ledger.panel if player != newest]
-            named = {self._pool.members[one - 1].name: one for one in panel[-RIVALS_TRACKED:]}
-            return {name: self._pool.policy(player) for name, player in named.items()}
+    def _track(self, last: bool) -> None:
+        newest, ledger = int(self.frozen(MAIN)[-1]), self._referee.ledger
 
+        def rivals() -> dict[str, Policy]:
+            players = [player for player in ledger.panel if player != newest][-RIVALS_TRACKED:]
+            return {self._pool.members[one - 1].name: self.policy(one) for one in players}
+
+        champion = self.policy(MIXTURE if self._scheme.mixture else newest)
         steps, seconds = self._budget.position
-        episode_seconds = (self._referee.ledger.episode_steps or np.inf) * seconds / steps
-        if figure := self._tracker.measure(
-            champion, rivals, episode_seconds, last, self._rng(TRACKING)
-        ):
+        episode_seconds = (ledger.episode_steps or np.inf) * seconds / steps
+        figure = self._tracker.measure(champion, rivals, episode_seconds, last, self._rng(TRACKING))
+        self._untracked = figure is None
+        if figure:
             self._journal.note_exploitability(self.champion[0], figure)
 
     def _commit(self) -> None:

@@ -1,12 +1,15 @@
 """Watching players named as users name them."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from envs.errors import UserError, check_range
+from envs.errors import UnsupportedError, UserError, check_range
+from envs.game import Game
 from envs.loading import GameSource
+from envs.paths import user_path
 from league.evaluation.lineups import numbered, rotations
-from league.players import PlayerSource, load_players
+from league.players import PlayerSource, load_player, load_players
 from league.viewer import watching
 from league.viewer.match import Seat
 
@@ -38,8 +41,18 @@ def watch(
         Seat(HUMAN, None) if source == HUMAN else Seat(player.name, player.policy)
         for source, player in zip(sources, loaded, strict=True)
     ]
-    file = None if save is None else Path(save).expanduser()
-    seated = [taken[number] for number in lineup]
+    file = None if save is None else user_path(save)
+    seated = _with_teammates([taken[number] for number in lineup], played)
     return watching.watch(
         played, seated, seed=seed, episodes=episodes, save=file, size=size, view=view
     )
+
+
+def _with_teammates(seats: list[Seat], game: Game) -> list[Seat]:
+    """A human given a whole team plays its last agent, and the game's script plays the rest."""
+    for side in game.spec.sides.values():
+        if len(side) > 1 and all(seats[agent].policy is None for agent in side):
+            with suppress(UnsupportedError):
+                teammate = Seat("scripted", load_player("scripted", game).policy)
+                seats = [teammate if at in side[:-1] else seat for at, seat in enumerate(seats)]
+    return seats

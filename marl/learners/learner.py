@@ -26,6 +26,8 @@ class Setup:
     device: str = "cpu"
     sides: Sides | None = None
     """The seats to learn against an opponent, each as a task of its own; None is the game's."""
+    responding: bool = False
+    """The aim is a best response to the opponents, which need not mix its actions."""
 
 
 class Report(NamedTuple):
@@ -70,5 +72,5 @@ class LearnerClass(Protocol):
     def objection(self, spec: GameSpec, network: NetworkSettings) -> str | None:
         """Return what it needs that this game or network lacks."""
 
-    def resolved(self, settings: Any, game: Game) -> Any:
+    def resolved(self, settings: Any, game: Game, responding: bool) -> Any:
         """Return its settings, with those left open chosen by the game's traits."""

@@ -43,11 +43,11 @@ class Ppo:
         return None
 
     @staticmethod
-    def resolved(settings: PpoSettings, game: Game) -> PpoSettings:
+    def resolved(settings: PpoSettings, game: Game, responding: bool) -> PpoSettings:
         spec = game.spec
         # Bluffing needs mixed strategies, around which plain policy gradient cycles.
         bluffing = spec.setting == "adversarial" and spec.perfect_recall
-        bluffing &= not spec.perfect_information
+        bluffing &= not (spec.perfect_information or responding)
         view_bytes = spec.observation_size * spec.observation_dtype.itemsize
         rollout = settings.rollout or min(
             16384 if game.compiled else 4096, ROLLOUT_BYTES // view_bytes
@@ -67,7 +67,8 @@ class Ppo:
         )
 
     def __init__(self, setup: Setup, settings: PpoSettings) -> None:
-        game, self._settings = setup.game, self.resolved(settings, setup.game)
+        game, settings = setup.game, replace(settings, magnet=0.0) if setup.responding else settings
+        self._settings = self.resolved(settings, game, setup.responding)
         spec, settings = game.spec, self._settings
         assert settings.envs
         assert settings.rollout

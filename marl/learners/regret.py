@@ -49,12 +49,12 @@ class Regret:
         return " and ".join(need for need, met in needs.items() if not met) or None
 
     @staticmethod
-    def resolved(settings: RegretSettings, game: Game) -> RegretSettings:
+    def resolved(settings: RegretSettings, game: Game, responding: bool) -> RegretSettings:
         return filled(settings, episodes=16384 if game.compiled else 512)
 
     def __init__(self, setup: Setup, settings: RegretSettings) -> None:
         spec, self._game = setup.game.spec, setup.game
-        self._settings = self.resolved(settings, setup.game)
+        self._settings = self.resolved(settings, setup.game, setup.responding)
         assert self._settings.episodes
         self._networks = {
             name: Network.for_game(spec, setup.network, setup.seed, valued=False).to(setup.device)

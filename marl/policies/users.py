@@ -20,6 +20,8 @@ from marl.policy import Decisions, Stored
 from marl.sampling import normalised, sample
 from marl.user_code import load_function
 
+FIRST_CHECKS = 256
+
 
 class UsersPolicy:
     """Calls `function(observation, mask, agent)` for one decision at a time.
@@ -33,6 +35,7 @@ class UsersPolicy:
         self, name: str, function: Callable[[Any, Array, str], Any], spec: GameSpec
     ) -> None:
         self._name, self._function, self._spec = name, function, spec
+        self._checks = 0
 
     @classmethod
     def named(cls, text: str, spec: GameSpec) -> Self:
@@ -70,7 +73,9 @@ class UsersPolicy:
     def probabilities(self, decisions: Decisions) -> Floats:
         """Raises UnsupportedError if the function is seen to make random choices of its own."""
         table = self._table(decisions)
-        for _ in range(max(2, 256 // len(decisions))):
+        repeats = max(1, (FIRST_CHECKS - self._checks) // len(decisions))
+        self._checks += repeats * len(decisions)
+        for _ in range(repeats):
             if not np.array_equal(table, self._table(decisions)):
                 raise UnsupportedError(
                     f"{self._name} gives different answers to one observation, so its "

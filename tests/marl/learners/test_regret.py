@@ -1,0 +1,44 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from envs import load_game
+from envs.tree import build_tree
+from marl.learners.learner import Setup
+from marl.learners.regret import Regret
+from marl.settings import NetworkSettings, RegretSettings
+from marl.solvers.best_response import evaluate_plan
+from marl.solvers.plans import plan_of
+
+
+def learn(name, iterations, **options):
+    game, rng = load_game(name), np.random.default_rng(0)
+    settings = RegretSettings(**{"episodes": 2048} | options)
+    with closing(Regret(Setup(game, network=NetworkSettings(width=64)), settings)) as regret:
+        reports = [
+            regret.iterate(at / iterations, rng, lambda _: False) for at in range(iterations)
+        ]
+        tree = build_tree(game)
+        return evaluate_plan(tree, plan_of(tree, regret.freeze())).gains.mean(), reports
+
+
+@pytest.mark.parametrize(
+    ("game", "iterations", "bound"),
+    [
+        ("kuhn", 200, 0.02),
+        pytest.param("leduc", 300, 0.3, marks=pytest.mark.slow),
+        pytest.param("matrix(preset=biased_rps)", 200, 0.01, marks=pytest.mark.slow),
+        pytest.param("openspiel:kuhn_poker", 60, 0.08, marks=pytest.mark.slow),
+    ],
+)
+def test_average_policy_nears_equilibrium(game, iterations, bound):
+    episodes = 256 if game.startswith("openspiel") else 2048
+    assert learn(game, iterations, episodes=episodes)[0] < bound
+
+
+@pytest.mark.slow
+def test_memory_stays_within_its_bound_and_learning_goes_on():
+    exploitability, reports = learn("leduc", 150, memory=600)
+    assert max(report.metrics["views"] for report in reports) <= 600
+    assert exploitability < 1.2  # Uniform play has 2.37.
