@@ -20,31 +20,32 @@ def prepare(game: pgx.Env, envs: int, horizon: int) -> Work:
     """One call is `horizon` steps of every env, fused by XLA into one program."""
     restarting_step = jax.vmap(auto_reset(game.step, game.init))
 
-    def one_step(states, key):
-        choosing, dealing = jax.random.split(key)
+    def one_step(carried, _):
+        # Splitting the key here runs faster than scanning over keys that were split beforehand.
+        key, choosing, dealing = jax.random.split(carried[1], 3)
+        states = carried[0]
         # This needs one random number an env, where `jax.random.categorical` draws one an action.
         totals = states.legal_action_mask.cumsum(axis=1)
         ranks = jax.random.uniform(choosing, (envs,)) * totals[:, -1]
-        actions = (totals <= ranks[:, None]).sum(axis=1)
+        actions = (totals > ranks[:, None]).argmax(axis=1)
         states = restarting_step(states, actions, jax.random.split(dealing, envs))
         # XLA would skip whatever is not returned, and a learner needs these at every step.
         needed = states.observation, states.legal_action_mask, states.rewards, states.terminated
-        return states, needed
+        return (states, key), needed
 
     @jax.jit
     def many_steps(states, key):
-        keys = jax.random.split(key, horizon + 1)
-        return keys[0], *jax.lax.scan(one_step, states, keys[1:])
+        return jax.lax.scan(one_step, (states, key), length=horizon)
 
     key = jax.random.PRNGKey(0)
     states = jax.jit(jax.vmap(game.init))(jax.random.split(key, envs))
-    compiled = many_steps.lower(*jax.device_get((states, key))).compile()
 
     def work() -> int:
         nonlocal key, states
-        key, states, _ = jax.block_until_ready(compiled(states, key))
+        (states, key), _ = jax.block_until_ready(many_steps(states, key))
         return envs * horizon
 
+    work()  # The first states are weakly typed, so the next call can compile again.
     return work
 
 
