@@ -5,6 +5,7 @@ import numpy as np
 from envs.arrays import Bools, Floats, Ints
 from envs.jit import inline, kernel
 from envs.memory_views import row
+from marl.errors import DivergedError
 
 
 @inline
@@ -35,6 +36,31 @@ def sample(weights: Floats | Bools, rng: np.random.Generator, rows: Ints | None 
     rows = np.arange(len(weights), dtype=np.int32) if rows is None else rows
     table = np.ascontiguousarray(weights, np.float32)
     return _sample(table, rows, rng.random(len(rows), np.float32))
+
+
+@kernel
+def _sample_logits(logits: Floats, masks: Bools, fractions: Floats) -> tuple[Ints, Floats]:
+    count, choices = masks.shape
+    actions, logs = np.empty(count, np.int32), np.empty(count, np.float32)
+    weights = np.empty(choices, np.float32)
+    for at in range(count):
+        largest, total = np.float32(-np.inf), np.float32(0)
+        for action in range(choices):
+            largest = max(largest, logits[at, action] if masks[at, action] else largest)
+        for action in range(choices):
+            weights[action] = np.exp(logits[at, action] - largest) if masks[at, action] else 0
+            total += weights[action]
+        if np.isnan(total):
+            raise DivergedError("The policy has diverged: its outputs are NaN.")
+        actions[at] = draw(row(weights, 0, choices), fractions[at])
+        logs[at] = logits[at, actions[at]] - largest - np.log(total)
+    return actions, logs
+
+
+def sample_logits(logits: Floats, masks: Bools, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Draw from each row's softmax over its legal actions. Return the log-probabilities too."""
+    tables = np.ascontiguousarray(logits), np.ascontiguousarray(masks)
+    return _sample_logits(*tables, rng.random(len(masks), np.float32))
 
 
 def normalised(weights: Floats | Bools, masks: Bools) -> Floats:

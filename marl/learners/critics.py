@@ -1,6 +1,7 @@
 """Critics that see more than one agent does. They serve training, and are not part of a player."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch.nn.functional import one_hot
 from envs.arrays import Array, Floats, Ints
 from envs.errors import UnsupportedError
 from envs.spec import GameSpec
+from marl.networks.dense import LINEAR, NORMED_RELU, RELU, Layer, dense, matrix
 from marl.networks.network import RETURNS_KEPT, load_weights, seeded, weights_of
 from marl.networks.normaliser import Moments, Normaliser
 from marl.networks.optimiser import Optimiser
@@ -39,18 +41,15 @@ class CentralCritic(nn.Module):
                 f"A central critic would read {views:,} numbers, over the limit of {MAX_INPUTS:,}."
             )
         self.normaliser, self.returns = Normaliser(views), Moments(1, RETURNS_KEPT)
-        self.normaliser.active.fill_(spec.observation_dtype != np.int8)
+        self.normaliser.activate(torch.tensor(spec.observation_dtype != np.int8))
         with seeded(seed):
-            self.layers = nn.Sequential(
-                nn.Linear(views + self.agents * (1 + self.choices), width),
-                nn.LayerNorm(width),
-                nn.ReLU(),
-                nn.Linear(width, width),
-                nn.ReLU(),
-                nn.Linear(width, self.choices or 1),
-            )
+            sizes = views + self.agents * (1 + self.choices), width, width, self.choices or 1
+            self.matrices = nn.ParameterList(matrix(*pair) for pair in pairwise(sizes))
         self.device = device
         self.optimiser = Optimiser(self.to(device), max_norm=1.0)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return dense(inputs, list(map(Layer, self.matrices, (NORMED_RELU, RELU, LINEAR))))
 
     def advantages(
         self,
@@ -74,7 +73,7 @@ class CentralCritic(nn.Module):
         self.returns.update(targets[np.concatenate(minibatches)])
         targets = (targets - self.returns.mean) / self.returns.spread
         for rows in minibatches:
-            errors = self.layers(inputs[rows]).gather(1, taken[rows]) - targets[rows]
+            errors = self(inputs[rows]).gather(1, taken[rows]) - targets[rows]
             self.optimiser.step(errors.square().mean(), rate)
         if probabilities is None:
             return gains
@@ -100,4 +99,4 @@ class CentralCritic(nn.Module):
 
     @torch.no_grad()
     def _values(self, inputs: Tensor) -> Tensor:
-        return torch.addcmul(self.returns.mean, self.layers(inputs), self.returns.spread)
+        return torch.addcmul(self.returns.mean, self(inputs), self.returns.spread)

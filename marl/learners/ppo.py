@@ -77,7 +77,7 @@ class Ppo:
             raise UnsupportedError("A joint controller sees all already: leave ppo.critic as own.")
         self._game, self._joint = game, JointView(spec) if settings.joint else None
         seen = self._joint.spec if self._joint else _told_apart(spec, setup.sides or ())
-        self._network = Network.for_game(seen, setup.network, setup.seed).to(setup.device)
+        self._network = Network.for_game(seen, setup.network, setup.seed).on(setup.device)
         self._actor = NetworkPolicy(self._network)
         self._optimiser = Optimiser(self._network, MAX_NORM, beta1=0.5 if settings.magnet else 0.9)
         self._average = copy.deepcopy(self._network).requires_grad_(False)

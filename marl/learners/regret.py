@@ -57,7 +57,7 @@ class Regret:
         self._settings = self.resolved(settings, setup.game, setup.responding)
         assert self._settings.episodes
         self._networks = {
-            name: Network.for_game(spec, setup.network, setup.seed, valued=False).to(setup.device)
+            name: Network.for_game(spec, setup.network, setup.seed, valued=False).on(setup.device)
             for name in ("regrets", "average")
         }
         self._optimisers = {

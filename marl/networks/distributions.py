@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from envs.arrays import Array, Ints
+from envs.arrays import Array, Floats, Ints
 from marl.networks.blueprint import Blueprint, Path
-from marl.sampling import sample
+from marl.sampling import sample_logits
 
 # Finite, so that 0 × log 0 is 0 and gradients stay finite.
 ILLEGAL = -1e30
@@ -24,13 +25,18 @@ class Distribution(Protocol):
     def divergence(self, other: Self) -> Tensor:
         """KL(self ‖ other)."""
 
-    def sample(self, rng: np.random.Generator) -> Array: ...
+    def sample(self, rng: np.random.Generator) -> tuple[Array, Floats]:
+        """Return actions, and their log-probabilities."""
 
 
 class Categorical:
     def __init__(self, logits: Tensor, masks: Tensor) -> None:
-        # Actions on the leading axis: a softmax over a few trailing ones cannot be vectorised.
-        self.logs = logits.masked_fill(~masks, ILLEGAL).T.contiguous().log_softmax(dim=0)
+        self._logits, self._masks = logits, masks
+
+    @cached_property
+    def logs(self) -> Tensor:
+        """(K, M) log-probabilities: a softmax over a few trailing actions cannot be vectorised."""
+        return self._logits.masked_fill(~self._masks, ILLEGAL).T.contiguous().log_softmax(dim=0)
 
     @property
     def probabilities(self) -> Tensor:
@@ -45,8 +51,8 @@ class Categorical:
     def divergence(self, other: Self) -> Tensor:
         return (self.logs.exp() * (self.logs - other.logs)).sum(dim=0)
 
-    def sample(self, rng: np.random.Generator) -> Array:
-        return sample(self.probabilities.numpy(force=True), rng)
+    def sample(self, rng: np.random.Generator) -> tuple[Array, Floats]:
+        return sample_logits(self._logits.numpy(force=True), self._masks.numpy(force=True), rng)
 
 
 class Factored:
@@ -67,8 +73,9 @@ class Factored:
             [own.divergence(its) for own, its in zip(self.parts, other.parts, strict=True)]
         )
 
-    def sample(self, rng: np.random.Generator) -> Array:
-        return np.stack([part.sample(rng) for part in self.parts], axis=1, dtype=np.float32)
+    def sample(self, rng: np.random.Generator) -> tuple[Array, Floats]:
+        actions, logs = zip(*(part.sample(rng) for part in self.parts), strict=True)
+        return np.stack(actions, axis=1, dtype=np.float32), np.sum(logs, axis=0)
 
 
 class Gaussian:
@@ -87,9 +94,10 @@ class Gaussian:
         distance = (self.mean - other.mean) / other.log_spread.exp()
         return (((2 * log_ratio).exp() + distance.square() - 1) / 2 - log_ratio).sum(dim=1)
 
-    def sample(self, rng: np.random.Generator) -> Array:
+    def sample(self, rng: np.random.Generator) -> tuple[Array, Floats]:
         noise = rng.standard_normal(self.mean.shape, np.float32)
-        return self.mean.numpy(force=True) + self.log_spread.exp().numpy(force=True) * noise
+        actions = self.mean + self.log_spread.exp() * self.mean.new_tensor(noise)
+        return actions.numpy(force=True), self.log_probability(actions).numpy(force=True)
 
 
 class ByPath:
@@ -118,12 +126,12 @@ class ByPath:
         parts = [part.divergence(other.parts[path]) for path, part in self.parts.items()]
         return torch.cat(parts)[self.order]
 
-    def sample(self, rng: np.random.Generator) -> Array:
-        actions = np.zeros(self.shape, np.float32)
+    def sample(self, rng: np.random.Generator) -> tuple[Array, Floats]:
+        actions, logs = np.zeros(self.shape, np.float32), np.zeros(self.shape[0], np.float32)
         for path, rows in self.rows.items():
-            chosen = self.parts[path].sample(rng)
+            chosen, logs[rows] = self.parts[path].sample(rng)
             actions[rows, : chosen.shape[1]] = chosen
-        return actions
+        return actions, logs
 
 
 def _for_path(path: Path, outputs: Tensor, masks: Tensor) -> Distribution:

@@ -1,4 +1,4 @@
-"""Encoders, from one part of the flat observation, (M, size), to (M, width) features."""
+"""Encoders, from one part of the flat observation to `size` features for the first dense layer."""
 
 import math
 
@@ -8,15 +8,21 @@ from torch.nn import functional
 
 from envs.errors import UserError
 from marl.networks.blueprint import Part, channels_first, image_shape
+from marl.networks.dense import LINEAR, RELU, Layer, dense, matrix
 from marl.networks.normaliser import Normaliser
 from marl.user_code import load_function
 
 LARGEST_BOARD = 24
 LARGEST_IMAGE = 64
+# Each convolution's filters, size, stride and padding.
+BOARD_PLAN = [(16, 4, 1, 1)]
+PIXEL_PLAN = [(16, 4, 4, 0), (32, 2, 2, 0)]
 HEADS = 2
 
 
 class Encoder(nn.Module):
+    size: int
+
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
         """Take note of the largest magnitude that each feature can have."""
 
@@ -27,21 +33,23 @@ class Encoder(nn.Module):
 class Mlp(Encoder):
     def __init__(self, shape: tuple[int, ...], width: int) -> None:
         super().__init__()
-        self.normaliser, self.linear = Normaliser(shape[0]), nn.Linear(shape[0], width)
+        self.size, self.normaliser = shape[0], Normaliser(shape[0])
 
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
-        self.normaliser.active.copy_((bounds > 1) & normalise)
+        self.normaliser.activate((bounds > 1) & normalise)
 
     def track(self, flat: Tensor) -> None:
         self.normaliser.update(flat.float())
 
     def forward(self, flat: Tensor) -> Tensor:
-        features: Tensor = self.linear(self.normaliser(flat.float()))
-        return features
+        return self.normaliser.forward(flat.float())
 
 
 class Cnn(Encoder):
-    """One convolution over a board's cells, or two strided ones over pixels."""
+    """One convolution over a board's cells, or two strided ones over pixels.
+
+    Each is a dense layer over patches, which at these sizes is quicker than torch's convolution.
+    """
 
     scale: Tensor
 
@@ -51,30 +59,42 @@ class Cnn(Encoder):
         channels, *sides = self.image
         self.shrink = [math.ceil(side / LARGEST_IMAGE) for side in sides]
         self.register_buffer("scale", torch.ones(1))
-        plan = [(16, 4, 1, 1)] if max(sides) <= LARGEST_BOARD else [(16, 4, 4, 0), (32, 3, 2, 1)]
+        plan = BOARD_PLAN if max(sides) <= LARGEST_BOARD else PIXEL_PLAN
         sides = [side // shrink for side, shrink in zip(sides, self.shrink, strict=True)]
-        layers: list[nn.Module] = []
+        self.filters, self.windows = nn.ParameterList(), []
         for filters, size, stride, padding in plan:
-            height, across = (min(size, side + 2 * padding) for side in sides)
-            layers += [nn.Conv2d(channels, filters, (height, across), stride, padding), nn.ReLU()]
-            spans = zip(sides, (height, across), strict=True)
-            channels, sides = filters, [(n + 2 * padding - k) // stride + 1 for n, k in spans]
-        self.convolutions = nn.Sequential(*layers)
-        self.linear = nn.Linear(channels * math.prod(sides), width)
+            places = [1 + math.ceil(max(0, side + 2 * padding - size) / stride) for side in sides]
+            # The far edges are padded until the last window fits, so that no cell is missed.
+            below, right = (
+                (n - 1) * stride + size - padding - side
+                for n, side in zip(places, sides, strict=True)
+            )
+            pads, sides = (0, 0, padding, right, padding, below), places
+            self.filters.append(matrix(channels * size * size, filters))
+            self.windows.append((pads, size, stride))
+            channels = filters
+        self.size = channels * math.prod(sides)
 
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
         self.scale.fill_(1 / float(bounds.max().nan_to_num(posinf=1).clamp(min=1)))
 
     def forward(self, flat: Tensor) -> Tensor:
         if channels_first(self.shape):
-            image = flat.reshape(-1, *self.image).float()
+            image = flat.reshape(-1, *self.image).permute(0, 2, 3, 1)
         else:
-            image = flat.reshape(-1, *self.shape).permute(0, 3, 1, 2).float()
+            image = flat.reshape(-1, *self.shape)
         if max(self.shrink) > 1:
-            image = functional.avg_pool2d(image, self.shrink)
-        maps = self.convolutions(image * self.scale)
-        features: Tensor = self.linear(maps.permute(0, 2, 3, 1).flatten(1))
-        return features
+            image = functional.avg_pool2d(image.permute(0, 3, 1, 2).float(), self.shrink)
+            image = image.permute(0, 2, 3, 1)
+        image = image * self.scale
+        for weights, (pads, size, stride) in zip(self.filters, self.windows, strict=True):
+            padded = functional.pad(image, pads) if any(pads) else image
+            patches = (
+                padded.unfold(1, size, stride).unfold(2, size, stride).permute(0, 1, 2, 4, 5, 3)
+            )
+            maps = dense(patches.reshape(-1, len(weights) - 1), [Layer(weights, RELU)])
+            image = maps.view(*patches.shape[:3], -1)
+        return image.flatten(1)
 
 
 class Attention(Encoder):
@@ -83,27 +103,25 @@ class Attention(Encoder):
     def __init__(self, shape: tuple[int, ...], width: int) -> None:
         super().__init__()
         self.shape, size = shape, HEADS * max(8, width // 2 // HEADS)
-        self.normaliser, self.embed = Normaliser(shape[1]), nn.Linear(shape[1], size)
-        self.query = nn.Linear(size, HEADS * size)
-        self.linear = nn.Linear((HEADS + 1) * size, width)
+        self.normaliser, self.size = Normaliser(shape[1]), 2 * size
+        self.embed, self.query = matrix(shape[1], size), matrix(size, size)
 
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
-        self.normaliser.active.copy_((bounds.view(self.shape).amax(dim=0) > 1) & normalise)
+        self.normaliser.activate((bounds.view(self.shape).amax(dim=0) > 1) & normalise)
 
     def track(self, flat: Tensor) -> None:
         entities = flat.reshape(-1, self.shape[1]).float()
         self.normaliser.update(entities[entities.any(dim=1)])
 
     def forward(self, flat: Tensor) -> Tensor:
-        entities = flat.reshape(-1, *self.shape).float()
-        present = entities.any(dim=2, keepdim=True)
-        tokens = self.embed(self.normaliser(entities)).relu() * present
-        summary = tokens.sum(dim=1) / math.sqrt(self.shape[0])
-        queries = self.query(summary).unflatten(1, (HEADS, -1)) / math.sqrt(summary.shape[1])
-        scores = (tokens @ queries.mT).masked_fill(~present, -1e9)
-        answers = scores.softmax(dim=1).mT @ tokens
-        features: Tensor = self.linear(torch.cat([summary, answers.flatten(1)], dim=1))
-        return features
+        count, entities = len(flat), flat.reshape(-1, self.shape[1]).float()
+        absent = entities.abs().sum(dim=1).view(count, -1, 1) == 0
+        tokens = dense(self.normaliser(entities), [Layer(self.embed, RELU)])
+        tokens = tokens.view(count, self.shape[0], HEADS, -1)
+        summary = (tokens * ~absent[..., None]).sum(dim=1).flatten(1) / math.sqrt(self.shape[0])
+        queries = dense(summary, [Layer(self.query, LINEAR)]).view(count, 1, HEADS, -1)
+        attention = (tokens * queries).sum(dim=3).masked_fill(absent, -1e9).softmax(dim=1)
+        return torch.cat([summary, (attention[..., None] * tokens).sum(dim=1).flatten(1)], dim=1)
 
 
 class Custom(Encoder):
@@ -112,18 +130,19 @@ class Custom(Encoder):
     def __init__(self, name: str, shape: tuple[int, ...], width: int) -> None:
         super().__init__()
         self.shape, self.module = shape, load_function(name)(shape, width)
-        is_module = isinstance(self.module, nn.Module)
-        with torch.no_grad():
-            given = tuple(self.module.eval()(torch.zeros(2, *shape)).shape) if is_module else None
-        if given != (2, width):
+        if not isinstance(self.module, nn.Module):
+            raise UserError(f"{name} must return a torch module, not {self.module!r}.")
+        try:
+            with torch.no_grad():
+                self.size = self.eval().forward(torch.zeros(2, *shape)).shape[1]
+        except (RuntimeError, TypeError, ValueError, AttributeError) as error:
             raise UserError(
-                f"{name} must return a torch module from (M, *{shape}) to (M, {width}), "
-                f"but for M = 2 it gave {given or self.module}."
-            )
+                f"{name}'s module fails on a batch of shape {shape}: {error}"
+            ) from error
 
     def forward(self, flat: Tensor) -> Tensor:
         features: Tensor = self.module(flat.reshape(-1, *self.shape).float())
-        return features
+        return features.reshape(len(flat), -1).float()
 
 
 def make_encoder(part: Part, width: int) -> Encoder:

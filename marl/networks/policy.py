@@ -30,15 +30,13 @@ class NetworkPolicy:
     @torch.inference_mode()
     def act(self, decisions: Decisions, rng: np.random.Generator) -> tuple[Array, Floats]:
         outputs = self._outputs(decisions)
-        actions = self._distribution(outputs, decisions).sample(rng)
+        actions, _ = self._distribution(outputs, decisions).sample(rng)
         return actions, self._memory(decisions, outputs, actions)
 
     @torch.inference_mode()
     def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
         outputs = self._outputs(decisions)
-        distribution = self._distribution(outputs, decisions)
-        actions = distribution.sample(rng)
-        logs = distribution.log_probability(self.network.tensor(actions)).numpy(force=True)
+        actions, logs = self._distribution(outputs, decisions).sample(rng)
         return Choice(
             actions, self._memory(decisions, outputs, actions), logs, self._values(outputs)
         )

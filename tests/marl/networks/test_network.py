@@ -82,7 +82,7 @@ def test_one_legal_action_of_thousands_is_certain_and_has_finite_gradients():
     logits = torch.randn(1, 4672, generator=torch.Generator().manual_seed(0)).requires_grad_()
     policy = Categorical(logits, torch.arange(4672)[None] == 77)
     assert policy.probabilities[0, 77] == 1
-    assert policy.sample(np.random.default_rng(0)).tolist() == [77]
+    assert policy.sample(np.random.default_rng(0))[0].tolist() == [77]
     loss = policy.entropy() + policy.log_probability(torch.tensor([77])) + policy.divergence(policy)
     assert torch.autograd.grad(loss.sum(), logits)[0].isfinite().all()
 

@@ -1,0 +1,238 @@
+"""Dense layers, forward and backward, a block of rows at a time so that all stays in the cache.
+
+Layer l has `sizes[l]` inputs, and is a matrix whose last row is the bias. In `packed` weights, and
+in a block of the `tape` that the backward pass reads, every width is padded with zeros.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.arrays import Floats, Ints
+from envs.jit import inline, kernel, prange, threaded_kernel
+from envs.memory_views import row
+from marl.networks.matmul import PADDING, multiply
+
+LINEAR, RELU, NORMED_RELU = range(3)
+EPSILON = 1e-5
+BLOCK = 64
+
+# Sums may be reordered, so that they vectorise; NaN still behaves as NaN.
+_kernel = partial(kernel, fastmath={"reassoc": True, "contract": True, "nsz": True})
+
+
+class Layout(NamedTuple):
+    sizes: Ints
+    kinds: Ints
+    widths: Ints
+    """`sizes`, padded."""
+    weights: Ints
+    """Where each layer starts in the packed weights, and then their end."""
+    outputs: Ints
+    """Where the inputs, then each layer's outputs, start in a block of tape, and then its end."""
+    normed: Ints
+    """Where a normalised layer keeps its values before the ReLU, followed by each row's scale."""
+
+
+def layout_of(sizes: tuple[int, ...], kinds: tuple[int, ...]) -> Layout:
+    widths = -(-np.array(sizes) // PADDING) * PADDING
+    weights = np.cumsum([0, *(widths[:-1] + 1) * widths[1:]])
+    kept = BLOCK * (widths[1:] + 1) * (np.array(kinds) == NORMED_RELU)
+    normed = np.cumsum([0, *kept])
+    outputs = normed[-1] + np.cumsum([0, *BLOCK * widths])
+    return Layout(np.array(sizes), np.array(kinds), widths, weights, outputs, normed)
+
+
+@inline
+def _borrowed(array: Floats) -> Floats:
+    """Slices of this count no references, for which threads would otherwise compete."""
+    return row(array, 0, array.size)
+
+
+@kernel
+def aligned(size: int) -> Floats:
+    """Return room that starts on a cache line, so that no vector straddles two."""
+    room = np.empty(size + PADDING, np.float32)
+    start = -(np.int64(room.ctypes.data) // 4) % PADDING
+    return room[start : start + size]
+
+
+@inline
+def _copy(
+    target: Floats, target_row: int, source: Floats, source_row: int, rows: int, size: int
+) -> None:
+    for line in range(rows):
+        to, of = target[line * target_row :], source[line * source_row :]
+        for at in range(size):
+            to[at] = of[at]
+
+
+@_kernel
+def repack(flat: Floats, packed: Floats, layout: Layout, unpack: bool) -> None:
+    """Copy the layers' matrices, laid end to end, into their padded places, or back."""
+    start = 0
+    for layer in range(len(layout.kinds)):
+        inputs, size, width = layout.sizes[layer], layout.sizes[layer + 1], layout.widths[layer + 1]
+        for padded_row, rows in (0, inputs), (layout.widths[layer], 1):
+            plain, padded = flat[start:], packed[layout.weights[layer] + padded_row * width :]
+            if unpack:
+                _copy(plain, size, padded, width, rows, size)
+            else:
+                _copy(padded, width, plain, size, rows, size)
+            start += rows * size
+
+
+@inline
+def _normalise(values: Floats, kept: Floats, size: int) -> float:
+    mean = variance = np.float32(0)
+    for at in range(size):
+        mean += values[at]
+    mean /= np.float32(size)
+    for at in range(size):
+        variance += (values[at] - mean) * (values[at] - mean)
+    scale = np.float32(1) / np.sqrt(variance / np.float32(size) + np.float32(EPSILON))
+    for at in range(size):
+        kept[at] = values[at] = (values[at] - mean) * scale
+    return float(scale)
+
+
+@inline
+def _normalise_backward(gradient: Floats, kept: Floats, scale: float, size: int) -> None:
+    mean = along = np.float32(0)
+    for at in range(size):
+        mean += gradient[at]
+        along += gradient[at] * kept[at]
+    mean, along = mean / np.float32(size), along / np.float32(size)
+    for at in range(size):
+        gradient[at] = scale * (gradient[at] - mean - kept[at] * along)
+
+
+@_kernel
+def forward(
+    part: int, parts: int, inputs: Floats, packed: Floats, layout: Layout, tape: Floats, out: Floats
+) -> None:
+    """Compute a part of the rows. A `tape` with one block for each part is only scratch space."""
+    sizes, kinds, widths, weights, outputs, normed = layout
+    inputs, packed, out = _borrowed(inputs), _borrowed(packed), _borrowed(out)
+    count = len(out) // sizes[-1]
+    blocks = -(-count // BLOCK)
+    for block in range(blocks * part // parts, blocks * (part + 1) // parts):
+        own = row(tape, block if len(tape) == blocks else part, outputs[-1])
+        first, rows = block * BLOCK, min(BLOCK, count - block * BLOCK)
+        whole = -(-rows // PADDING) * PADDING
+        own[outputs[0] : outputs[0] + whole * widths[0]] = 0
+        _copy(own[outputs[0] :], widths[0], inputs[first * sizes[0] :], sizes[0], rows, sizes[0])
+        for layer in range(len(kinds)):
+            values, width = own[outputs[layer + 1] :], widths[layer + 1]
+            matrix, below = packed[weights[layer] :], own[outputs[layer] :]
+            bias = matrix[widths[layer] * width :]
+            multiply(
+                values, bias, below, matrix, (whole, sizes[layer], width), (0, widths[layer], 1)
+            )
+            if kinds[layer] == NORMED_RELU:
+                kept = own[normed[layer] :]
+                for line in range(rows):
+                    scale = _normalise(
+                        values[line * width :], kept[line * width :], sizes[layer + 1]
+                    )
+                    kept[BLOCK * width + line] = scale
+            if kinds[layer] != LINEAR:
+                for at in range(rows * width):
+                    values[at] *= np.float32(values[at] > 0)
+        _copy(out[first * sizes[-1] :], sizes[-1], own[outputs[-2] :], widths[-1], rows, sizes[-1])
+
+
+@_kernel
+def transposed(packed: Floats, layout: Layout, first: int) -> Floats:
+    """Return the packed weights with each matrix from layer `first` on transposed."""
+    flipped = aligned(len(packed))
+    for layer in range(first, len(layout.kinds)):
+        rows, width = layout.widths[layer], layout.widths[layer + 1]
+        to, of = flipped[layout.weights[layer] :], packed[layout.weights[layer] :]
+        for column in range(width):
+            for line in range(rows):
+                to[np.uint64(column * rows + line)] = of[np.uint64(line * width + column)]
+    return flipped
+
+
+@_kernel
+def backward(
+    part: int,
+    parts: int,
+    above: Floats,
+    flipped: Floats,
+    layout: Layout,
+    tape: Floats,
+    scratch: Floats,
+    totals: Floats,
+    below: Floats,
+) -> None:
+    """Sum a part's weight gradients in `totals[part]`; fill `below`, if not empty, with the inputs'."""
+    sizes, kinds, widths, weights, outputs, normed = layout
+    count, total, widest = len(above) // sizes[-1], row(totals, part, weights[-1]), widths.max()
+    gradient, spare = (
+        row(scratch, 3 * part, BLOCK * widest),
+        row(scratch, 3 * part + 1, BLOCK * widest),
+    )
+    zeros, flipped = row(scratch, 3 * part + 2, BLOCK * widest)[:widest], _borrowed(flipped)
+    total[:], zeros[:] = 0, 0
+    for block in range(len(tape) * part // parts, len(tape) * (part + 1) // parts):
+        own, first = row(tape, block, outputs[-1]), block * BLOCK
+        rows = min(BLOCK, count - first)
+        whole = -(-rows // PADDING) * PADDING
+        gradient[: whole * widths[-1]] = 0
+        _copy(gradient, widths[-1], above[first * sizes[-1] :], sizes[-1], rows, sizes[-1])
+        for layer in range(len(kinds) - 1, -1, -1):
+            values, width, inputs = own[outputs[layer + 1] :], widths[layer + 1], widths[layer]
+            if kinds[layer] != LINEAR:
+                for at in range(rows * width):
+                    gradient[at] *= np.float32(values[at] > 0)
+            if kinds[layer] == NORMED_RELU:
+                kept = own[normed[layer] :]
+                for line in range(rows):
+                    at, scale = line * width, kept[BLOCK * width + line]
+                    _normalise_backward(gradient[at:], kept[at:], scale, sizes[layer + 1])
+            matrix = total[weights[layer] :]
+            multiply(
+                matrix,
+                matrix,
+                own[outputs[layer] :],
+                gradient,
+                (inputs, rows, width),
+                (width, 1, inputs),
+            )
+            bias = matrix[inputs * width :]
+            for line in range(rows):
+                values = gradient[line * width :]
+                for at in range(width):
+                    bias[at] += values[at]
+            if layer or len(below):
+                shape = whole, sizes[layer + 1], inputs
+                multiply(spare, zeros, gradient, flipped[weights[layer] :], shape, (0, width, 1))
+                gradient, spare = spare, gradient
+        if len(below):
+            _copy(below[first * sizes[0] :], sizes[0], gradient, widths[0], rows, sizes[0])
+
+
+@threaded_kernel
+def forward_in_threads(
+    parts: int, inputs: Floats, packed: Floats, layout: Layout, tape: Floats, out: Floats
+) -> None:
+    for part in prange(parts):
+        forward(np.int64(part), parts, inputs, packed, layout, tape, out)
+
+
+@threaded_kernel
+def backward_in_threads(
+    parts: int,
+    above: Floats,
+    flipped: Floats,
+    layout: Layout,
+    tape: Floats,
+    scratch: Floats,
+    totals: Floats,
+    below: Floats,
+) -> None:
+    for part in prange(parts):
+        backward(np.int64(part), parts, above, flipped, layout, tape, scratch, totals, below)
