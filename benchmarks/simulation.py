@@ -8,6 +8,7 @@ from pathlib import Path
 
 import mpe2  # noqa: F401 (registers the originals of spread and tag)
 import pettingzoo
+from tables import heading, row, short
 from timing import PEER_PYTHON, Work, at_best, machine, rate, run_peer
 
 import envs
@@ -108,20 +109,6 @@ def beside_originals(games: list[str], seconds: float) -> None:
                 for name in (f"league/{game}", spec.twins[0])
             )
             row(game, form, short(ours), short(theirs), f"{ours / theirs:.1f}×")
-
-
-def short(steps: float) -> str:
-    return f"{steps / 1e6:.3g}M" if steps >= 999_500 else f"{steps / 1e3:.3g}k"
-
-
-def row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def main() -> None:

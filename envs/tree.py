@@ -166,7 +166,7 @@ class _Builder:
 
 
 def _pairs(high: Ints, low: Ints) -> Array:
-    return (high.astype(np.uint64) << np.uint64(32)) | low.astype(np.uint64)
+    return np.asarray(high.astype(np.uint64) << np.uint64(32) | low.astype(np.uint64))
 
 
 def _merged(sequences: Ints, payoffs: Floats) -> tuple[Ints, Floats]:

@@ -30,7 +30,7 @@ class TrainConfig:
     learner: str = "auto"
     """ppo, regret, or auto to choose by the game's traits."""
     scheme: str = "auto"
-    """Who the learner plays: self_play, fictitious, pfsp, alphastar, psro, best_response or auto."""
+    """Who is played: self_play, fictitious, pfsp, alphastar, psro, best_response or auto."""
     against: tuple[str, ...] = ()
     """A fixed opponent; repeatable. With no scheme named, the run is a pure best response."""
     freezes: int = ranged(20, 1, 2000)

@@ -51,7 +51,7 @@ class Player:
         if flat.shape != (seat.observation_size,) or legal.shape != seat.choices or not legal.any():
             raise UserError(
                 f"{seat.name} needs {seat.observation_size} observed numbers and a mask of "
-                f"{seat.choices[0]} with a legal action; it got {flat.size} and {legal.astype(int)}."
+                f"{seat.choices[0]} with a legal action, not {flat.size} and {legal.astype(int)}."
             )
         observations = np.zeros((1, spec.observation_size), spec.observation_dtype)
         masks = np.zeros((1, spec.mask_size), np.bool_)

@@ -47,7 +47,7 @@ class Objective:
             if extra.shape != rewards.shape or not np.isfinite(extra).all():
                 raise UserError(
                     f"The shaping function must return finite rewards of shape {rewards.shape}; "
-                    f"it returned shape {extra.shape} with {np.sum(~np.isfinite(extra))} not finite."
+                    f"it gave {extra.shape} with {np.sum(~np.isfinite(extra))} not finite."
                 )
             rewards += extra
         return rewards

@@ -31,7 +31,7 @@ class Decisions:
 
     def rows(self, chosen: Ints | slice) -> "Decisions":
         slots = None if self.slots is None else self.slots[chosen]
-        arrays = self.observations, self.masks, self.agents, self.memory
+        arrays: tuple[Array, ...] = self.observations, self.masks, self.agents, self.memory
         observations, masks, agents, memory = (
             array[chosen] if isinstance(chosen, slice) else array.take(chosen, axis=0)
             for array in arrays

@@ -133,7 +133,12 @@ class Rollout:
             finished.append(self._finish_episodes())
             steps += len(self._latest)
         episodes = Episodes(*(np.concatenate(column) for column in zip(*finished, strict=True)))
-        return Experience(*(column[: self._count] for column in self._rows)), episodes, steps
+        return Experience._make(column[: self._count] for column in self._rows), episodes, steps
+
+    @property
+    def waiting(self) -> int:
+        """How many decisions are still open."""
+        return int(np.count_nonzero(self._latest != NO_ROW))
 
     def _act(self, rng: np.random.Generator) -> None:
         seating, rows, step = self._seating, self._rows, self._step
@@ -227,10 +232,10 @@ class Rollout:
                 f"A rollout would take {needed / 2**30:.1f} GiB, over the limit of "
                 f"{MAX_ROLLOUT_BYTES >> 30} GiB. Lower ppo.rollout or ppo.envs."
             )
-        return Experience(*(np.zeros((capacity, *one.shape), one.dtype) for one in layouts))
+        return Experience._make(np.zeros((capacity, *one.shape), one.dtype) for one in layouts)
 
     def _live_arrays(self) -> State:
-        own = {
+        own: State = {
             "latest": self._latest,
             "returns": self._returns,
             "views": self._views,

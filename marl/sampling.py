@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from envs.arrays import Bools, Floats, Ints
+from envs.arrays import Array, Bools, Floats, Ints
 from envs.jit import inline, kernel
 from envs.memory_views import row
 from marl.errors import DivergedError
@@ -63,7 +63,20 @@ def sample_logits(logits: Floats, masks: Bools, rng: np.random.Generator) -> tup
     return _sample_logits(*tables, rng.random(len(masks), np.float32))
 
 
+@kernel
+def _normalise(table: Floats, masks: Bools) -> None:
+    for at in range(len(table)):
+        total = legal = 0.0
+        for action in range(table.shape[1]):
+            total, legal = total + table[at, action], legal + masks[at, action]
+        for action in range(table.shape[1]):
+            table[at, action] = table[at, action] / total if total else masks[at, action] / legal
+
+
 def normalised(weights: Floats | Bools, masks: Bools) -> Floats:
     """Scale each row to sum to 1; a row with no weight becomes uniform over the legal actions."""
-    filled = np.where(weights.any(axis=1, keepdims=True), weights, masks)
-    return np.asarray(filled / filled.sum(axis=1, keepdims=True))
+    table: Array = np.array(
+        weights, np.float32 if weights.dtype == np.float32 else np.float64, order="C"
+    )
+    _normalise(table, np.ascontiguousarray(masks))
+    return table

@@ -57,19 +57,19 @@ class PpoSettings:
     minibatch: int | None = ranged(None, 2, 1 << 24)
     """Decisions in each gradient step."""
     learning_rate: float | None = ranged(None, 0.0, 1.0)
-    """Adam's first rate; it falls to a twentieth as the budget is spent."""
+    """The first rate; it falls to 3% of that as the budget is spent."""
     discount: float | None = ranged(None, 0.0, 1.0)
-    """Per decision of the agent; for training only."""
+    """Per decision, for training only. Outside zero-sum games it follows the episodes' length."""
     gae_lambda: float | None = ranged(None, 0.0, 1.0)
     """How far advantages look ahead before trusting the critic."""
     clip: float = ranged(0.2, 0.0, 10.0)
     """How far a probability ratio may move from 1."""
-    entropy: float | None = ranged(None, 0.0, 10.0)
-    """The first weight of the entropy bonus; it falls with the learning rate."""
+    barrier: float | None = ranged(None, 0.0, 10.0)
+    """The first weight of a log-barrier that keeps every legal action in play."""
+    entropy: float = ranged(0.0, 0.0, 10.0)
+    """The first weight of an entropy bonus; it falls with the learning rate."""
     magnet: float | None = ranged(None, 0.0, 100.0)
-    """The weight of a KL pull toward a slow average of the network's own weights."""
-    magnet_rate: float = ranged(0.01, 0.0, 1.0)
-    """How far that average moves after each update."""
+    """The weight of a KL pull toward a slow average of the network, which is then the player."""
     critic: Literal["own", "central", "counterfactual"] = "own"
     """Values from an agent's own view, from all views (MAPPO), or per own action too (COMA)."""
     objective: Literal["individual", "team", "fairness"] = "individual"
@@ -88,13 +88,13 @@ class RegretSettings:
 
     episodes: int | None = ranged(None, 2, 1 << 20)
     """Episodes in an iteration, once it has grown to its full size."""
-    exploration: float = ranged(0.6, 0.01, 1.0)
+    exploration: float = ranged(0.4, 0.01, 1.0)
     """How often the exploring seat acts uniformly."""
-    fit_steps: int = ranged(4, 1, 10_000)
+    fit_steps: int = ranged(2, 1, 10_000)
     """Gradient steps toward the regrets in each iteration."""
     minibatch: int = ranged(1024, 2, 1 << 20)
     """Views in each gradient step."""
-    learning_rate: float = ranged(3e-3, 0.0, 1.0)
-    """Adam's first rate."""
+    learning_rate: float = ranged(8e-3, 0.0, 1.0)
+    """The first rate; it falls to a third as the budget is spent."""
     memory: int = ranged(1 << 20, 16, 1 << 24)
     """The most views remembered; past it, the least visited half is forgotten."""

@@ -69,9 +69,7 @@ def imported_factory(name: str) -> Callable[..., Any]:
             raise unknown(f"function in {place},", part, functions)
         found = getattr(found, part)
     if not callable(found):
-        raise UserError(
-            f"{name} must be a function, not a {type(found).__name__}."
-        )
+        raise UserError(f"{name} must be a function, not a {type(found).__name__}.")
     return found  # type: ignore[no-any-return]
 
 

@@ -73,6 +73,4 @@ def _show(table: "Table", cooperative: bool) -> None:
         )
     print_table(("player", "Nash", *(str(other + 1) for other in shown)), rows)
     if not cooperative:
-        print(
-            f"\nCyclicity of this table: {table.cyclicity:.2f} (0 is a ladder, 1 is rock-paper-scissors)"
-        )
+        print(f"\nCyclicity: {table.cyclicity:.2f} (0 is a ladder, 1 is rock-paper-scissors)")

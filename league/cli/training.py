@@ -65,9 +65,8 @@ def follow(work: Callable[[Callback], Status], as_json: bool) -> None:
 def _summary(status: Status) -> str:
     parts = [f"{status.steps / max(status.seconds, 1e-9):,.0f} steps/s"]
     if latest := status.latest:
-        parts.append(
-            f"exploitability {exploitability_text(latest['exploitability'], latest.get('interval'))}"
-        )
+        figure = exploitability_text(latest["exploitability"], latest.get("interval"))
+        parts.append(f"exploitability {figure}")
     if status.returns:
         parts.append(f"return {sampled(status.returns['return'], status.returns['interval'])}")
     return "  ".join(parts)
@@ -80,7 +79,8 @@ def _ending(status: Status) -> str:
     flags = Loading(game=game if runs_user_code(game) else None, trust=tuple(code)).again()
     work = f"{status.steps:,} steps in {status.seconds:.1f} s"
     if status.progress < 1:
-        return f"Stopped after {work}, and saved. Go on with:\n  {command_line('resume', status.run, *flags)}"
+        resume = command_line("resume", status.run, *flags)
+        return f"Stopped after {work}, and saved. Go on with:\n  {resume}"
     rival = (
         []
         if run.origin.traits.setting == "cooperative" or len(run.origin.traits.sides) == 1

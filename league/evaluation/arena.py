@@ -97,7 +97,7 @@ class Arena:
         return list(tallies.values())
 
     def _batch(self, total: int, left: int, rng: np.random.Generator) -> Batch:
-        """A compiled batch costs nothing to make; one of Python envs is kept while its size suits."""
+        """A compiled batch is free to make; one of Python envs is kept while its size suits."""
         seed, kept = int(rng.integers(2**63)), self._kept
         if self.game.compiled:
             return self.game.batch(min(left, self.size), seed, restart=False)

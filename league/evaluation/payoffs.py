@@ -1,4 +1,4 @@
-"""Payoffs between pairs of players: playing for them, and reading them back from results by seat."""
+"""Payoffs between pairs of players: playing for them, and reading them from results by seat."""
 
 from collections.abc import Callable, Iterable, Sequence
 

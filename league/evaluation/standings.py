@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -130,8 +130,9 @@ def _ranked(
     ranked = []
     for at in np.argsort(-values, kind="stable"):
         one, rating, margin = entries[at], float(values[at]), Z95 * float(np.sqrt(variances[at]))
-        figures = (None, None) if np.isnan(rating) else (rating, (rating - margin, rating + margin))
-        ranked.append(Standing(one.name, *figures, one.sha256, one.steps, one.champion))
+        entered = Standing(one.name, None, None, one.sha256, one.steps, one.champion)
+        rated = replace(entered, rating=rating, interval=(rating - margin, rating + margin))
+        ranked.append(entered if np.isnan(rating) else rated)
     subset = payoffs.complete_subset(range(len(entries), 0, -1), MAX_TABLE)
     table = (
         _table(payoffs, subset, [entries[one - 1].name for one in subset], traits)

@@ -1,7 +1,7 @@
 """The game that a player was made for, and the games that it may therefore play."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from envs.errors import UserError
@@ -34,7 +34,7 @@ class Origin:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"traits": Traits(*data["traits"])})
+        return replace(cls(**data), traits=Traits(*data["traits"]))
 
     @classmethod
     def of(cls, spec: GameSpec) -> Self:

@@ -1,4 +1,4 @@
-"""League matches. Each newly frozen player meets a panel of earlier ones, whose table stays full."""
+"""League matches. Each new player meets a panel of earlier ones, whose table stays full."""
 
 from dataclasses import dataclass, field
 
@@ -101,7 +101,7 @@ class Referee:
         return [one for one in self.ledger.panel if self._pool.members[one - 1].lineage != FIXED]
 
     def _worth(self, player: int) -> float:
-        """Its weight in the mixture, or else the gap that it would leave in the league's history."""
+        """Its weight in the mixture, or else the gap that it would leave in the history."""
         if self.ledger.weights:
             return sum(side[self.ledger.panel.index(player)] for side in self.ledger.weights)
         players = self._leavers()

@@ -12,8 +12,8 @@ from envs.arrays import Array, Floats, Ints
 from envs.errors import UnsupportedError
 from envs.spec import GameSpec
 from marl.networks.dense import LINEAR, NORMED_RELU, RELU, Layer, dense, matrix
-from marl.networks.network import RETURNS_KEPT, load_weights, seeded, weights_of
-from marl.networks.normaliser import Moments, Normaliser
+from marl.networks.network import load_weights, seeded, weights_of
+from marl.networks.normaliser import Normaliser, ReturnScale
 from marl.networks.optimiser import Optimiser
 from marl.returns import advantages
 from marl.rollout import Experience
@@ -40,16 +40,19 @@ class CentralCritic(nn.Module):
             raise UnsupportedError(
                 f"A central critic would read {views:,} numbers, over the limit of {MAX_INPUTS:,}."
             )
-        self.normaliser, self.returns = Normaliser(views), Moments(1, RETURNS_KEPT)
+        self.normaliser, self.returns = Normaliser(views), ReturnScale()
         self.normaliser.activate(torch.tensor(spec.observation_dtype != np.int8))
         with seeded(seed):
-            sizes = views + self.agents * (1 + self.choices), width, width, self.choices or 1
+            sizes = views + self.agents * (1 + self.choices), width, width, 1 + self.choices
             self.matrices = nn.ParameterList(matrix(*pair) for pair in pairwise(sizes))
+        self.matrices[-1].detach().zero_()
         self.device = device
         self.optimiser = Optimiser(self.to(device), max_norm=1.0)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return dense(inputs, list(map(Layer, self.matrices, (NORMED_RELU, RELU, LINEAR))))
+        """Action values share their first term, so what the others did is learned only once."""
+        terms = dense(inputs, list(map(Layer, self.matrices, (NORMED_RELU, RELU, LINEAR))))
+        return terms[:, :1] + terms[:, 1:] if self.choices else terms
 
     def advantages(
         self,
@@ -60,26 +63,26 @@ class CentralCritic(nn.Module):
         discount: float,
         gae_lambda: float,
     ) -> Floats:
-        """Fit the critic to a rollout, and return each decision's advantage.
+        """Return each decision's advantage, and then fit the critic to the rollout.
 
-        The counterfactual advantage is Q(a) − Σ π(b) Q(b), with the others' actions held fixed.
+        The counterfactual advantage is the λ-return less Σ π(b) Q(b), with the others' actions held
+        fixed. Taking Q(a) for the λ-return would pass a young critic's errors on to the policy.
         """
         views = torch.as_tensor(experience.all_observations, device=self.device).flatten(1).float()
         self.normaliser.update(views)
         inputs, taken = self._inputs(self.normaliser(views), experience)
-        values = self._values(inputs).gather(1, taken)[:, 0].numpy(force=True)
-        gains = advantages(experience.rewards, values, experience.following, discount, gae_lambda)
-        targets = torch.as_tensor(values + gains, device=self.device)[:, None]
-        self.returns.update(targets[np.concatenate(minibatches)])
+        table = self._values(inputs)
+        values = table.gather(1, taken)[:, 0].numpy(force=True)
+        returns = values + advantages(experience.rewards, values, experience.following, discount, gae_lambda)
+        baselines = values if probabilities is None else (probabilities * table.numpy(force=True)).sum(axis=1)
+
+        targets, head = torch.as_tensor(returns, device=self.device)[:, None], self.matrices[-1].detach()
+        self.returns.follow(targets[np.concatenate(minibatches), 0], [head[:, :1]], [head[:, 1:]])
         targets = (targets - self.returns.mean) / self.returns.spread
         for rows in minibatches:
             errors = self(inputs[rows]).gather(1, taken[rows]) - targets[rows]
             self.optimiser.step(errors.square().mean(), rate)
-        if probabilities is None:
-            return gains
-        table = self._values(inputs)
-        own = table.gather(1, taken)[:, 0].numpy(force=True)
-        return np.asarray(own - (probabilities * table.numpy(force=True)).sum(axis=1))
+        return np.asarray(returns - baselines)
 
     def state(self) -> State:
         return nested(weights=weights_of(self), optimiser=self.optimiser.state())

@@ -3,14 +3,15 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 
 from envs.arrays import Array, Floats
 from envs.errors import UnsupportedError
-from envs.game import Game
 from envs.spec import GameSpec
+from marl.learners import ppo_defaults
 from marl.learners.critics import CentralCritic
 from marl.learners.learner import Report, Setup
 from marl.minibatches import Minibatch, minibatches
@@ -23,82 +24,60 @@ from marl.policies.joint import JointPolicy, JointView
 from marl.policy import Storable
 from marl.returns import OPEN, advantages
 from marl.rollout import Experience, Rollout
-from marl.settings import NetworkSettings, PpoSettings, filled
-from marl.state import State, nested, part
+from marl.settings import NetworkSettings, PpoSettings
+from marl.state import State, copy_into, nested, part
 from marl.threads import leaving_cores_to
 from marl.user_code import load_function
 
-LAST_RATE = 0.05
+LAST_RATE = 0.03
 VALUE_WEIGHT = 0.25
 MAX_NORM = 1.0
-ROLLOUT_BYTES = 1 << 27
 TRACKED_ROWS = 2048
+AVERAGE_PACE = 6
+"""The slow average spans about the last sixth of the updates so far."""
+COUNTS_KEPT = 0.95
 
 
 class Ppo:
     meets_opponents = True
+    resolved = staticmethod(ppo_defaults.resolved)
 
     @staticmethod
     def objection(spec: GameSpec, network: NetworkSettings) -> str | None:
         return None
 
-    @staticmethod
-    def resolved(settings: PpoSettings, game: Game, responding: bool) -> PpoSettings:
-        spec = game.spec
-        # Bluffing needs mixed strategies, around which plain policy gradient cycles.
-        bluffing = spec.setting == "adversarial" and spec.perfect_recall
-        bluffing &= not (spec.perfect_information or responding)
-        view_bytes = spec.observation_size * spec.observation_dtype.itemsize
-        rollout = settings.rollout or min(
-            16384 if game.compiled else 4096, ROLLOUT_BYTES // view_bytes
-        )
-        horizon = 8 if spec.turn_based else 32
-        return filled(
-            settings,
-            envs=min(max(2, rollout // (spec.slots * horizon)), 4096 if game.compiled else 64),
-            rollout=rollout,
-            epochs=1 if game.compiled else 2,
-            minibatch=max(16, rollout // 8),
-            learning_rate=1e-3 if bluffing else 3e-3,
-            discount=1.0 if bluffing else 0.99 if spec.setting == "adversarial" else 0.95,
-            gae_lambda=0.9,
-            entropy=0.1 if bluffing else 0.02 if spec.discrete else 0.0,
-            magnet=0.5 if bluffing else 0.0,
-        )
-
-    def __init__(self, setup: Setup, settings: PpoSettings) -> None:
-        game, settings = setup.game, replace(settings, magnet=0.0) if setup.responding else settings
-        self._settings = self.resolved(settings, game, setup.responding)
-        spec, settings = game.spec, self._settings
-        assert settings.envs
-        assert settings.rollout
-        central, shaping = settings.critic != "own", settings.shaping
+    def __init__(self, setup: Setup, given: PpoSettings) -> None:
+        game, spec = setup.game, setup.game.spec
+        given = replace(given, magnet=0.0) if setup.responding else given
+        settings: Any = self.resolved(
+            given, game, setup.responding
+        )  # None is left only in discount.
+        central = settings.critic != "own"
         if settings.joint and central:
             raise UnsupportedError("A joint controller sees all already: leave ppo.critic as own.")
-        self._game, self._joint = game, JointView(spec) if settings.joint else None
+        self._settings, self._game = settings, game
+        self._joint = JointView(spec) if settings.joint else None
         seen = self._joint.spec if self._joint else _told_apart(spec, setup.sides or ())
         self._network = Network.for_game(seen, setup.network, setup.seed).on(setup.device)
-        self._actor = NetworkPolicy(self._network)
-        self._optimiser = Optimiser(self._network, MAX_NORM, beta1=0.5 if settings.magnet else 0.9)
+        self._actor, self._optimiser = (
+            NetworkPolicy(self._network),
+            Optimiser(self._network, MAX_NORM),
+        )
         self._average = copy.deepcopy(self._network).requires_grad_(False)
         self._average_weights = flatten(self._average)
+        self._counts = {name: np.zeros(1) for name in ("updates", "decisions", "endings")}
         self._critic = None
         if central:
             counterfactual, width = settings.critic == "counterfactual", setup.network.width
             self._critic = CentralCritic(spec, counterfactual, width, setup.seed, setup.device)
-        kind = (
-            "team" if settings.joint and settings.objective == "individual" else settings.objective
-        )
-        objective = Objective(
-            spec, kind, settings.reward_scale, load_function(shaping) if shaping else None
-        )
+        kind = "team" if self._joint and settings.objective == "individual" else settings.objective
+        shaping = load_function(settings.shaping) if settings.shaping else None
         self._batch = game.batch(settings.envs, setup.seed, workers=setup.workers)
-        opponents = setup.opponents or SelfPlay()
         self._rollout = Rollout(
             self._batch,
             self._actor,
-            opponents,
-            objective,
+            setup.opponents or SelfPlay(),
+            Objective(spec, kind, settings.reward_scale, shaping),
             settings.rollout,
             setup.sides,
             central,
@@ -110,21 +89,24 @@ class Ppo:
     ) -> Report:
         with leaving_cores_to(self._game):
             experience, episodes, steps = self._rollout.collect(rng, enough)
-        known = experience.following != OPEN
-        metrics = self.update(experience, progress, rng) if known.sum() > 1 else {}
+        known = np.count_nonzero(experience.following != OPEN)
+        counts, waiting = self._counts, self._rollout.waiting
+        counts["decisions"][:] = COUNTS_KEPT * counts["decisions"] + known
+        endings = np.count_nonzero(experience.following < 0) - waiting
+        counts["endings"][:] = COUNTS_KEPT * counts["endings"] + endings
+        metrics = self._update(experience, progress, rng) if known > 1 else {}
         return Report(steps, len(episodes.sides), metrics, episodes)
 
-    def update(
+    def _update(
         self, experience: Experience, progress: float, rng: np.random.Generator
     ) -> dict[str, float]:
-        settings, network = self._settings, self._network
-        assert settings.epochs
-        assert settings.minibatch
-        assert settings.learning_rate is not None
-        assert settings.discount is not None
-        assert settings.gae_lambda is not None
-        cooling = 1 - (1 - LAST_RATE) * progress
-        rate, horizon = settings.learning_rate * cooling, (settings.discount, settings.gae_lambda)
+        settings, network, counts = self._settings, self._network, self._counts
+        cooling, discount = 1 - (1 - LAST_RATE) * progress, settings.discount
+        if discount is None:
+            discount = ppo_defaults.discount_for(
+                counts["decisions"].item() / max(counts["endings"].item(), 1)
+            )
+        rate, horizon = settings.learning_rate * cooling, (discount, settings.gae_lambda)
         recurrent, known = network.blueprint.settings.recurrent, experience.following != OPEN
         batches = [
             batch
@@ -134,34 +116,32 @@ class Ppo:
 
         gains = advantages(experience.rewards, experience.values, experience.following, *horizon)
         returns = experience.values + gains
-        network.returns.update(network.tensor(returns[known, None]))
+        heads = network.value_heads() + self._average.value_heads()
+        network.returns.follow(network.tensor(returns[known]), heads)
         targets = (returns - float(network.returns.mean)) / float(network.returns.spread)
         explained = 1 - gains[known].var() / max(returns[known].var(), 1e-12)
         if self._critic:
-            played = (
-                self._actor.probabilities(experience.decisions()) if self._critic.choices else None
-            )
+            wanted = self._critic.choices
+            played = self._actor.probabilities(experience.decisions()) if wanted else None
             rows = [batch.rows for batch in batches]
             gains = self._critic.advantages(experience, played, rows, rate, *horizon)
         gains = (gains - gains[known].mean()) / (gains[known].std() + 1e-8)
 
-        figures = [
-            self._descend(experience, batch, gains, targets, rate, cooling) for batch in batches
-        ]
+        figures = [self._descend(experience, one, gains, targets, rate, cooling) for one in batches]
 
         # Only now, so that the update began from the very policy that played.
         network.track(experience.decisions().rows(batches[0].rows[:TRACKED_ROWS]))
+        counts["updates"] += 1
         if settings.magnet:
-            self._average_weights.lerp_(self._optimiser.weights, settings.magnet_rate)
+            pace = AVERAGE_PACE / (AVERAGE_PACE + counts["updates"].item())
+            self._average_weights.lerp_(self._optimiser.weights, pace)
             for slow, current in zip(self._average.buffers(), network.buffers(), strict=True):
                 slow.copy_(current)
-        entropy, approx_kl, value_loss = torch.stack(figures).mean(dim=0).tolist()
-        return {
-            "entropy": entropy,
-            "approx_kl": approx_kl,
-            "value_loss": value_loss,
+        metrics = {name: sum(one[name] for one in figures) / len(figures) for name in figures[0]}
+        return metrics | {
             "explained_variance": float(explained),
             "learning_rate": rate,
+            "discount": discount,
         }
 
     def _descend(
@@ -172,9 +152,9 @@ class Ppo:
         targets: Floats,
         rate: float,
         cooling: float,
-    ) -> torch.Tensor:
-        """Take one gradient step. Return the entropy, the KL from the old policy, the value loss."""
-        settings, network = self._settings, self._network
+    ) -> dict[str, float]:
+        """Take one gradient step."""
+        settings, network, average = self._settings, self._network, self._average
         decisions = experience.decisions().rows(batch.rows)
         columns = experience.actions, experience.log_probabilities, gains, targets
         actions, old_logs, advantage, target = (
@@ -185,20 +165,26 @@ class Ppo:
 
         log_ratio = policy.log_probability(actions) - old_logs
         ratio = log_ratio.clamp(max=20).exp()
-        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-        surrogate = torch.minimum(ratio * advantage, clipped * advantage).mean()
-        value_loss = (outputs.values - target).square().mean()
-        entropy = policy.entropy().mean()
-        loss = VALUE_WEIGHT * value_loss - surrogate - (settings.entropy or 0) * cooling * entropy
+        # The gradient of min(r A, clip(r) A) is that of r A, until r has moved far enough.
+        with torch.no_grad():
+            weights = advantage * ((ratio - 1) * advantage.sign() < settings.clip) / len(ratio)
+        value_loss = torch.nn.functional.mse_loss(outputs.values, target)
+        loss = VALUE_WEIGHT * value_loss - ratio @ weights
+        # Under a magnet the barrier stays, since it is what keeps the equilibrium stable.
+        loss += settings.barrier * (1 if settings.magnet else cooling) * policy.barrier().mean()
+        if settings.entropy:
+            loss -= settings.entropy * cooling * policy.entropy().mean()
         if settings.magnet:
-            slow = self._average.distribution(
-                self._average.forward(decisions, batch.starts), decisions
-            )
-            loss = loss + settings.magnet * policy.divergence(slow).mean()
+            slow = average.distribution(average.forward(decisions, batch.starts), decisions)
+            loss += settings.magnet * policy.divergence(slow).mean()
 
         self._optimiser.step(loss, rate)
         with torch.no_grad():
-            return torch.stack([entropy, (ratio - 1 - log_ratio).mean(), value_loss])
+            return {
+                "entropy": float(policy.entropy().mean()),
+                "approx_kl": float((ratio - log_ratio).mean()) - 1,
+                "value_loss": float(value_loss),
+            }
 
     @property
     def policy(self) -> Storable:
@@ -217,6 +203,7 @@ class Ppo:
             network=weights_of(self._network),
             average=weights_of(self._average) if self._settings.magnet else {},
             optimiser=self._optimiser.state(),
+            counts=self._counts,
             critic=self._critic.state() if self._critic else {},
             rollout=self._rollout.state(),
         )
@@ -226,6 +213,7 @@ class Ppo:
         if self._settings.magnet:
             load_weights(self._average, part(state, "average"))
         self._optimiser.restore(part(state, "optimiser"))
+        copy_into(self._counts, part(state, "counts"))
         if self._critic:
             self._critic.restore(part(state, "critic"))
         self._rollout.restore(part(state, "rollout"))

@@ -5,7 +5,6 @@ policy. A second is distilled from the average of those policies, and is the pla
 """
 
 import copy
-import os
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -13,11 +12,11 @@ import torch
 from torch import Tensor
 
 from envs.arrays import Array, Ints
-from envs.batch import NOBODY
+from envs.batch import NOBODY, Batch
 from envs.game import Game
 from envs.spec import GameSpec
 from marl.learners.learner import Report, Setup
-from marl.learners.regret_estimates import Baseline, Moves, accumulate, choose
+from marl.learners.regret_estimates import Baseline, Moves, accumulate, choose, first_met
 from marl.networks.distributions import Categorical
 from marl.networks.network import Network, load_weights, weights_of
 from marl.networks.optimiser import Optimiser
@@ -28,10 +27,12 @@ from marl.state import State, copy_into, nested, part
 from marl.threads import leaving_cores_to
 from marl.view_memory import ViewMemory
 
-E = lambda k, d: type(d)(os.environ.get(k, d))
-
 MEMORY_BYTES = 1 << 29
-FINISH = 0.93
+FINISH, FINISHING_STEPS = 0.95, 12
+FIRST_EPISODES, GROWTH = 256, 10
+SETTLING = 10
+PHASES = 1 << 18
+MARGIN = 0.05
 
 
 class Regret:
@@ -61,51 +62,60 @@ class Regret:
             for name in ("regrets", "average")
         }
         self._optimisers = {
-            name: Optimiser(net, max_norm=10) for name, net in self._networks.items()
+            name: Optimiser(network, max_norm=10) for name, network in self._networks.items()
         }
         row = (spec.mask_size,)
-        self._memory = ViewMemory(spec, regrets=row, average=row, policy=row, visits=(), current=())
+        self._memory = ViewMemory(spec, regrets=row, average=row, policy=row, visits=(), met=())
         row_bytes = spec.observation_size * spec.observation_dtype.itemsize + 13 * spec.mask_size
         self._capacity = min(settings.memory, MEMORY_BYTES // row_bytes)
         self._baseline = Baseline.empty(spec.mask_size)
-        self._iteration = np.zeros(1, np.int64)
-        self._batch = self._game.batch(
-            self._settings.episodes, setup.seed, restart=False, workers=setup.workers
+        self._phases = np.random.default_rng(setup.seed).integers(
+            2**32, size=PHASES, dtype=np.uint32
         )
+        self._iteration = np.zeros(1, np.int64)
+        self._kept = None
+        if not self._game.compiled:
+            episodes, workers = self._settings.episodes, setup.workers
+            self._kept = self._game.batch(episodes, setup.seed, restart=False, workers=workers)
 
     def iterate(
         self, progress: float, rng: np.random.Generator, enough: Callable[[int], bool]
     ) -> Report:
         settings, memory = self._settings, self._memory
         self._iteration += 1
+        iteration = int(self._iteration[0])
+        explorer = iteration % 2  # Taking turns converges much faster than updating together.
+        # Early policies change fast, so early iterations are small.
+        episodes = min(settings.episodes or 0, FIRST_EPISODES + GROWTH * iteration)
+        batch = self._kept or self._game.batch(episodes, int(rng.integers(2**63)), restart=False)
         with leaving_cores_to(self._game):
-            moves, steps = self._play(rng)
+            moves, met, steps = self._play(batch, explorer)
 
         seen = memory["agents"], memory["masks"], memory["policy"]
         sums = memory["regrets"], memory["average"], memory["visits"]
-        weight = float(self._iteration[0]) ** E("POW", 2.0)
-        accumulate(moves, self._batch.num_envs, *seen, self._baseline, *sums, weight)
-        np.maximum(memory["regrets"], 0, out=memory["regrets"])  # The floor of CFR+.
+        accumulate(
+            moves, batch.num_envs, explorer, *seen, self._baseline, *sums, float(iteration) ** 2
+        )
+        memory["regrets"][met] = memory["regrets"].take(met, axis=0).clip(min=0)  # As in CFR+.
+        memory["met"][met] = False
 
-        rate = settings.learning_rate * (1 - E("COOL", 2 / 3) * progress)
-        regret_loss = self._fit("regrets", _squared_error, settings.fit_steps, rate, rng)
+        rate, views = settings.learning_rate * (1 - 2 / 3 * progress), (met, moves.views)
+        regret_loss = self._fit("regrets", views, settings.fit_steps, rate, rng)
         # The average moves slowly, so its network keeps up cheaply, and catches up at the end.
         finishing = max(0, progress - FINISH) / (1 - FINISH)
-        effort = 8 * settings.fit_steps if finishing else 1
-        rate = settings.learning_rate * (1 - 0.99 * finishing)
-        average_loss = self._fit("average", _divergence, effort, rate, rng)
+        rate = settings.learning_rate / 2 * (1 - 0.99 * finishing)
+        average_loss = self._fit("average", views, FINISHING_STEPS if finishing else 1, rate, rng)
 
         if len(memory) > self._capacity:
             memory.keep(np.argsort(-memory["visits"], kind="stable")[: self._capacity // 2])
         metrics = {"regret_loss": regret_loss, "average_loss": average_loss, "views": len(memory)}
-        return Report(steps, self._batch.num_envs, metrics)
+        return Report(steps, batch.num_envs, metrics)
 
-    def _play(self, rng: np.random.Generator) -> tuple[Moves, int]:
-        """Play one episode in each env, and return its moves and the steps taken."""
-        batch, memory, slots = self._batch, self._memory, self._batch.spec.slots
+    def _play(self, batch: Batch, explorer: int) -> tuple[Moves, Ints, int]:
+        """Play one episode in each env, for the moves, the distinct views and the step count."""
+        memory, slots = self._memory, batch.spec.slots
         reach, history = np.ones(batch.num_envs, np.float32), np.zeros(batch.num_envs, np.uint64)
-        step, played, steps = batch.reset(), [], 0
-        memory["current"][:] = False
+        step, played, met, steps = batch.reset(), [], [], 0
         while len(acting := np.flatnonzero(step.actors != NOBODY)):
             agents = step.actors.take(acting)
             observations, masks = (
@@ -113,10 +123,10 @@ class Regret:
                 for array in (step.observations, step.masks)
             )
             views = memory.rows_of(observations, masks, agents)
-            self._update_policy(views)
-            policy = memory["masks"], memory["policy"], self._settings.exploration
-            fractions = rng.random(len(acting), np.float32)
-            moves = choose(acting // slots, views, agents, *policy, fractions, reach, history)
+            met.append(first_met(views, memory["met"]))
+            self._match_regrets(met[-1])
+            policy = memory["masks"], memory["policy"], explorer, self._settings.exploration
+            moves = choose(acting // slots, views, agents, *policy, self._phases, reach, history)
             actions = np.zeros(step.actors.size, np.int32)
             actions[acting] = moves.actions
             step = batch.step(actions.reshape(step.actors.shape))
@@ -124,55 +134,48 @@ class Regret:
             last = np.r_[moves.episodes[1:] != moves.episodes[:-1], True]
             moves.rewards[:] = step.rewards[:, 0].take(moves.episodes) * last
             played.append(moves)
-            steps += np.count_nonzero(last)
-        return Moves(*(np.concatenate(column) for column in zip(*played, strict=True))), int(steps)
+            steps += int(np.count_nonzero(last))
+        moves = Moves(*(np.concatenate(column) for column in zip(*played, strict=True)))
+        return moves, np.concatenate(met), steps
 
     @torch.inference_mode()
-    def _update_policy(self, views: Ints) -> None:
-        """Match the predicted regrets, at those of the views not yet met in this iteration."""
-        memory = self._memory
-        small = len(memory) <= 2 * self._settings.minibatch
-        rows = (
-            np.flatnonzero(memory["current"] == 0)
-            if small
-            else np.unique(views[memory["current"].take(views) == 0])
-        )
+    def _match_regrets(self, rows: Ints) -> None:
+        """Play each action in proportion to its predicted regret, where that is positive."""
         if len(rows):
-            decisions = memory.decisions(rows)
+            decisions = self._memory.decisions(rows)
             predicted = self._networks["regrets"].forward(decisions).policy.numpy(force=True)
-            if E("TAB", 0):
-                predicted = memory["regrets"][rows]
-            memory["policy"][rows] = normalised(
-                predicted.clip(min=0) * decisions.masks, decisions.masks
-            )
-            memory["current"][rows] = True
+            positive = predicted.clip(min=0) * decisions.masks
+            self._memory["policy"][rows] = normalised(positive, decisions.masks)
 
     def _fit(
-        self,
-        name: str,
-        error: Callable[[Tensor, Tensor, Tensor], Tensor],
-        steps: int,
-        rate: float,
-        rng: np.random.Generator,
+        self, name: str, views: tuple[Ints, Ints], steps: int, rate: float, rng: np.random.Generator
     ) -> float:
-        """Move a network toward its column of sums, normalised per view. Return the last loss."""
+        """Move a network toward its column of sums, normalised per view. Return the last loss.
+
+        `views` are those just met: each once, and each as often as it was met.
+        """
+        error = _squared_error if name == "regrets" else _divergence
         memory, network, size = self._memory, self._networks[name], self._settings.minibatch
-        importance = memory["visits"] ** E("VP", 0.5)
         if len(memory) <= size:
-            batches, weights = [np.arange(len(memory))] * steps, importance / importance.sum()
+            importance = np.sqrt(memory["visits"])
+            rows, weights = np.arange(len(memory)), importance / importance.sum()
         else:
-            ladder = np.cumsum(importance, dtype=np.float64)
-            batches = list(np.searchsorted(ladder, rng.random((steps, size)) * ladder[-1]))
+            # Half by how often they are met, and half evenly, so that rare views are learned too.
+            rows = np.stack([rng.choice(some, steps * size // 2 + 1) for some in views], axis=1)
+            rows = rows.ravel()[: steps * size]
             weights = np.full(size, 1 / size, np.float32)
-        for rows in batches:
-            decisions = memory.decisions(rows)
-            target = network.tensor(normalised(memory[name][rows], decisions.masks)).float()
+        chosen = memory.decisions(rows)
+        targets = network.tensor(normalised(memory[name].take(rows, axis=0), chosen.masks))
+        for step in range(steps):
+            first = step * len(weights) % len(rows)
+            some = slice(first, first + len(weights))
+            decisions = chosen.rows(some)
             errors = error(
-                network.forward(decisions).policy, target, network.tensor(decisions.masks)
+                network.forward(decisions).policy, targets[some], network.tensor(decisions.masks)
             )
             loss = errors @ network.tensor(weights)
             self._optimisers[name].step(loss, rate)
-        if self._iteration[0] == 1:
+        if self._iteration[0] <= SETTLING:  # After that, fixed inputs are easier to fit.
             network.track(decisions)
         return float(loss.detach())
 
@@ -184,30 +187,30 @@ class Regret:
         return NetworkPolicy(copy.deepcopy(self._networks["average"]).requires_grad_(False))
 
     def _live_arrays(self) -> State:
-        own = {"iteration": self._iteration, **self._baseline._asdict()}
-        return nested(own=own, batch=self._batch.live_arrays())
+        return {"iteration": self._iteration, "phases": self._phases, **self._baseline._asdict()}
 
     def state(self) -> State:
-        state = self._live_arrays() | nested(memory=self._memory.state())
+        state = nested(own=self._live_arrays(), memory=self._memory.state())
         for name, network in self._networks.items():
             optimiser = self._optimisers[name].state()
             state |= nested(**{name: nested(weights=weights_of(network), optimiser=optimiser)})
         return state
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        copy_into(self._live_arrays(), state)
+        copy_into(self._live_arrays(), part(state, "own"))
         self._memory.restore(part(state, "memory"))
         for name, network in self._networks.items():
             load_weights(network, part(state, f"{name}/weights"))
             self._optimisers[name].restore(part(state, f"{name}/optimiser"))
 
     def close(self) -> None:
-        self._batch.close()
+        if self._kept:
+            self._kept.close()
 
 
 def _squared_error(predicted: Tensor, target: Tensor, masks: Tensor) -> Tensor:
-    if E("HINGE", 1):
-        predicted = torch.where(target > 0, predicted, predicted.relu())
+    """An action without regret is only pushed a little below zero, where it is never played."""
+    predicted = torch.where(target > 0, predicted, (predicted + MARGIN).relu())
     return ((predicted - target).square() * masks).sum(dim=1)
 
 

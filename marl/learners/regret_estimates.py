@@ -11,12 +11,13 @@ from envs.memory_views import row
 from marl.sampling import draw
 
 BASELINE_RATE = 0.3
-BASELINE_FLOATS = 1 << 21
+BASELINE_FLOATS = 1 << 20
 MAX_WEIGHT = 1e6
+GOLDEN_STEP = np.uint32(0x9E3779B9)
 
 
 class Moves(NamedTuple):
-    """M decisions of N episodes, in the order made. In episode n, agent n % 2 explores."""
+    """M decisions of N episodes, in the order made."""
 
     episodes: Ints
     views: Ints
@@ -44,18 +45,34 @@ class Baseline(NamedTuple):
 
 
 @kernel
+def first_met(views: Ints, met: Floats) -> Ints:
+    """Mark these views as met, and return those that were not yet."""
+    new, count = np.empty(len(views) + 1, np.int32), 0
+    for view in views:
+        new[count] = view
+        count += not met[view]
+        met[view] = True
+    return new[:count]
+
+
+@kernel
 def choose(
     episodes: Ints,
     views: Ints,
     agents: Ints,
     masks: Array,
     policy: Floats,
+    explorer: int,
     exploration: float,
-    fractions: Floats,
+    phases: Array,
     reach: Floats,
     history: Array,
 ) -> Moves:
-    """Draw one step's actions, and advance each episode's `reach` and `history`."""
+    """Draw one step's actions, and advance each episode's `reach` and `history`.
+
+    Each history has a phase, random at first, that steps by the golden ratio at every visit. Its
+    actions then come up in almost exactly their proportions, with far less noise than dice.
+    """
     count, choices = len(views), policy.shape[1]
     actions, histories = np.empty(count, np.int32), np.empty(count, np.uint64)
     chances, reaches = np.empty(count, np.float32), np.empty(count, np.float32)
@@ -63,16 +80,18 @@ def choose(
     for at in range(count):
         episode, view = episodes[at], views[at]
         current, mask = row(policy, view, choices), row(masks, view, choices)
-        explores, legal = agents[at] == episode & 1, 0
+        explores, legal = agents[at] == explorer, 0
         for action in range(choices):
             legal += mask[action]
         uniform = exploration * explores
         for action in range(choices):
             mixed[action] = (1 - uniform) * current[action] + uniform / legal * mask[action]
-        action = draw(row(mixed, 0, choices), fractions[at])
+        histories[at] = scramble(history[episode] + np.uint64(view + 1))
+        place = histories[at] & np.uint64(len(phases) - 1)
+        phases[place] += GOLDEN_STEP
+        action = draw(row(mixed, 0, choices), phases[place] * 2.0**-32)
         actions[at], chances[at], reaches[at] = action, mixed[action], reach[episode]
         reach[episode] *= mixed[action] if explores else 1
-        histories[at] = scramble(history[episode] + np.uint64(view + 1))
         history[episode] = scramble(histories[at] + np.uint64(action + 1))
     return Moves(episodes, views, actions, chances, reaches, histories, np.zeros(count, np.float32))
 
@@ -81,6 +100,7 @@ def choose(
 def accumulate(
     moves: Moves,
     count: int,
+    explorer: int,
     agents: Ints,
     masks: Array,
     policy: Floats,
@@ -99,7 +119,7 @@ def accumulate(
     ahead, worth = np.zeros(count, np.float32), np.empty(choices, np.float32)
     for at in range(len(moves.views) - 1, -1, -1):
         episode, view, taken = moves.episodes[at], moves.views[at], moves.actions[at]
-        current, place = row(policy, view, choices), np.int64(moves.histories[at] & wrap)
+        current, place = row(policy, view, choices), int(np.int64(moves.histories[at] & wrap))
         known = row(baseline.values, place, choices)
         sampled = moves.rewards[at] + ahead[episode]
         fresh = baseline.histories[place] != moves.histories[at]
@@ -120,7 +140,7 @@ def accumulate(
 
         visits[view] += 1
         correction = min(1 / moves.reaches[at], MAX_WEIGHT)
-        if agents[view] == episode & 1:
+        if agents[view] == explorer:
             sums, mask = row(regrets, view, choices), row(masks, view, choices)
             scale = correction * (1 - 2 * agents[view])
             for action in range(choices):

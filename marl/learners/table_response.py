@@ -108,7 +108,7 @@ class TableResponse:
             steps, decided = steps + int(step.alive.any(axis=1).sum()), decided + len(rows)
             step = seating.step(actions)
             _pay(step.rewards, self._agents, last_rows, last_actions, self._earned)
-        columns = (
+        columns: tuple[Array, ...] = (
             self._parents,
             self._tries,
             self._earned,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -97,7 +97,7 @@ class Blueprint:
             )
             for path in data["paths"]
         )
-        return cls(**data | {"settings": NetworkSettings(**data["settings"]), "paths": paths})
+        return replace(cls(**data), settings=NetworkSettings(**data["settings"]), paths=paths)
 
     @property
     def action_size(self) -> int:

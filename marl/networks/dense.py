@@ -40,7 +40,7 @@ def dense(inputs: Tensor, layers: Sequence[Layer]) -> Tensor:
     matrices, kinds = zip(*layers, strict=True)
     layout = _layout_of((inputs.shape[1], *(one.shape[1] for one in matrices)), kinds)
     if torch.is_grad_enabled() and (inputs.requires_grad or matrices[0].requires_grad):
-        outputs: Tensor = _Fused.apply(layout, inputs, *matrices)
+        outputs: Tensor = _Fused.apply(layout, inputs, *matrices)  # type: ignore[no-untyped-call]
         return outputs
     return _forward(layout, inputs, matrices, taped=False)[0]
 

@@ -168,7 +168,7 @@ def backward(
     totals: Floats,
     below: Floats,
 ) -> None:
-    """Sum a part's weight gradients in `totals[part]`; fill `below`, if not empty, with the inputs'."""
+    """Put a part's weight gradients in `totals[part]`, and any wanted for the inputs in `below`."""
     sizes, kinds, widths, weights, outputs, normed = layout
     count, total, widest = len(above) // sizes[-1], row(totals, part, weights[-1]), widths.max()
     gradient, spare = (
@@ -220,7 +220,7 @@ def forward_in_threads(
     parts: int, inputs: Floats, packed: Floats, layout: Layout, tape: Floats, out: Floats
 ) -> None:
     for part in prange(parts):
-        forward(np.int64(part), parts, inputs, packed, layout, tape, out)
+        forward(int(np.int64(part)), parts, inputs, packed, layout, tape, out)
 
 
 @threaded_kernel
@@ -235,4 +235,4 @@ def backward_in_threads(
     below: Floats,
 ) -> None:
     for part in prange(parts):
-        backward(np.int64(part), parts, above, flipped, layout, tape, scratch, totals, below)
+        backward(int(np.int64(part)), parts, above, flipped, layout, tape, scratch, totals, below)

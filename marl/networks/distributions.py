@@ -22,6 +22,9 @@ class Distribution(Protocol):
 
     def entropy(self) -> Tensor: ...
 
+    def barrier(self) -> Tensor:
+        """The mean −log p of the legal actions. Unlike entropy, it pushes the rarest hardest."""
+
     def divergence(self, other: Self) -> Tensor:
         """KL(self ‖ other)."""
 
@@ -48,6 +51,10 @@ class Categorical:
     def entropy(self) -> Tensor:
         return -(self.logs.exp() * self.logs).sum(dim=0)
 
+    def barrier(self) -> Tensor:
+        legal = self._masks.T.to(self.logs.dtype, memory_format=torch.contiguous_format)
+        return (self.logs * (legal / -legal.sum(dim=0))).sum(dim=0)
+
     def divergence(self, other: Self) -> Tensor:
         return (self.logs.exp() * (self.logs - other.logs)).sum(dim=0)
 
@@ -67,6 +74,9 @@ class Factored:
 
     def entropy(self) -> Tensor:
         return _total([part.entropy() for part in self.parts])
+
+    def barrier(self) -> Tensor:
+        return _total([part.barrier() for part in self.parts])
 
     def divergence(self, other: Self) -> Tensor:
         return _total(
@@ -88,6 +98,9 @@ class Gaussian:
 
     def entropy(self) -> Tensor:
         return (self.log_spread + math.log(2 * math.pi * math.e) / 2).sum(dim=1)
+
+    def barrier(self) -> Tensor:
+        return torch.zeros_like(self.mean[:, 0])
 
     def divergence(self, other: Self) -> Tensor:
         log_ratio = self.log_spread - other.log_spread
@@ -121,6 +134,9 @@ class ByPath:
 
     def entropy(self) -> Tensor:
         return torch.cat([part.entropy() for part in self.parts.values()])[self.order]
+
+    def barrier(self) -> Tensor:
+        return torch.cat([part.barrier() for part in self.parts.values()])[self.order]
 
     def divergence(self, other: Self) -> Tensor:
         parts = [part.divergence(other.parts[path]) for path, part in self.parts.items()]

@@ -25,7 +25,7 @@ def push(
         return hidden
     frame = np.zeros((len(memory), blueprint.frame_words), np.float32)
     frame.view(blueprint.observation_dtype)[:, : blueprint.observation_size] = observations
-    newest = [frame, np.ones((len(memory), 1)), actions.reshape(len(memory), -1)]
+    newest: list[Array] = [frame, np.ones((len(memory), 1)), actions.reshape(len(memory), -1)]
     older = memory[:, blueprint.hidden_size : -sum(column.shape[1] for column in newest)]
     return np.concatenate([hidden, *newest, older], axis=1, dtype=np.float32)
 

@@ -30,8 +30,9 @@ class Ends(nn.Module):
         )
         self.first = matrix(frame + settings.stack * (frame + action) + role_inputs, width)
         self.head = matrix(width, 1 + action)
-        with torch.no_grad():  # Play starts out nearly uniform.
-            self.head[:, 1:] *= 0.01
+        with torch.no_grad():  # Values start at zero, and play nearly uniform.
+            self.head[:, 0] = 0
+            self.head.mul_(0.01)
         if not path.choices:
             self.log_spread = nn.Parameter(torch.full((action,), -0.5))
             self.register_buffer("centre", torch.zeros(action))
@@ -59,7 +60,7 @@ class Ends(nn.Module):
         ]
 
     def decode(self, outputs: Tensor) -> Tensor:
-        """Return the head's value and logits as they are, or with a Gaussian in the action's units."""
+        """Return the value, and then the logits or a Gaussian in the action's units."""
         if self.path.choices:
             return outputs
         means = self.centre + self.reach * outputs[:, 1:]

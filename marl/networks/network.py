@@ -18,12 +18,10 @@ from marl.networks.blueprint import Blueprint
 from marl.networks.dense import LINEAR, NORMED_RELU, RELU, Layer, dense
 from marl.networks.distributions import ByPath, Categorical, Distribution
 from marl.networks.layers import Ends, Trunk
-from marl.networks.normaliser import Moments
+from marl.networks.normaliser import ReturnScale
 from marl.policy import Decisions
 from marl.settings import NetworkSettings
 from marl.state import State
-
-RETURNS_KEPT = 0.99
 
 
 class Outputs(NamedTuple):
@@ -55,7 +53,7 @@ class Network(nn.Module):
             self.ends = [Ends(path, settings, role_inputs) for path in blueprint.paths]
             self._trunks = [Trunk(settings) for _ in range(count)]
         self.paths, self.trunks = nn.ModuleList(self.ends), nn.ModuleList(self._trunks)
-        self.returns, self._device = Moments(1, RETURNS_KEPT), "cpu"
+        self.returns, self._device = ReturnScale(), "cpu"
         self._layers = [
             [
                 Layer(ends.first, NORMED_RELU),
@@ -100,6 +98,9 @@ class Network(nn.Module):
         return ByPath(
             self.blueprint, outputs.policy, self.tensor(decisions.masks), decisions.agents
         )
+
+    def value_heads(self) -> list[Tensor]:
+        return [ends.head.detach()[:, :1] for ends in self.ends]
 
     def track(self, decisions: Decisions) -> None:
         """Update the observation normalisers."""

@@ -1,5 +1,7 @@
 """Running means and variances, kept as buffers so that they freeze with a player."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 
@@ -32,6 +34,28 @@ class Moments(nn.Module):
         self.variance.lerp_(variance, share).add_(shift.square(), alpha=share * (1 - share))
         self.mean.add_(shift, alpha=share)
         self.spread.copy_((self.variance + 1e-8).sqrt())
+
+
+class ReturnScale(Moments):
+    """The units in which a network learns values, as in PopArt."""
+
+    def __init__(self) -> None:
+        super().__init__(1, keep=0.9)
+
+    @torch.no_grad()
+    def follow(self, returns: Tensor, heads: Iterable[Tensor], offsets: Iterable[Tensor] = ()) -> None:
+        """Adapt to new returns, and rescale the (inputs + 1, n) heads so that no value changes.
+
+        Otherwise values that are learned from values would grow with their own scale.
+        `offsets` are heads whose outputs are added to a value.
+        """
+        mean, spread = self.mean.clone(), self.spread.clone()
+        self.update(returns[:, None])
+        for head in heads:
+            head *= spread / self.spread
+            head[-1] += (mean - self.mean) / self.spread
+        for head in offsets:
+            head *= spread / self.spread
 
 
 class Normaliser(nn.Module):

@@ -1,4 +1,7 @@
-"""Adam over one flat vector, which costs a few calls a step however many layers there are."""
+"""Adam, run along the principal axes of each weight matrix's gradients, as in SOAP.
+
+On networks this small, the rotations cost little, and learning takes several times fewer steps.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +12,11 @@ from torch.optim.adam import adam
 
 from envs.arrays import Array
 from marl.errors import DivergedError
+from marl.networks.axes import Axes
 from marl.state import State
+
+BETAS = 0.55, 0.99
+FIRST_REALIGNMENTS, REALIGN_EVERY, NOTE_EVERY = (2, 10, 30), 60, 3
 
 
 def flatten(module: nn.Module) -> Tensor:
@@ -20,37 +27,56 @@ def flatten(module: nn.Module) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, module: nn.Module, max_norm: float, beta1: float = 0.9) -> None:
-        self.weights = flatten(module)
+    def __init__(self, module: nn.Module, max_norm: float) -> None:
+        self.weights, self._max_norm = flatten(module), max_norm
         self._parameters = list(module.parameters())
-        self._max_norm, self._beta1 = max_norm, beta1
-        self._state = {
-            "mean": torch.zeros_like(self.weights),
-            "square": torch.zeros_like(self.weights),
-            "steps": self.weights.new_zeros(1),
-        }
+        self._mean, self._square, self._change = self.weights.new_zeros(3, len(self.weights))
+        self._steps = self.weights.new_zeros(1)
+        self._changes = self._split(self._change)
+        matrices = {at: one for at, one in enumerate(self._parameters) if one.ndim == 2}
+        self._axes = {at: Axes(matrix.detach()) for at, matrix in matrices.items()}
 
     def step(self, loss: Tensor, rate: float) -> None:
         """Descend on `loss`, or raise DivergedError and leave the weights as they were."""
         wanted = [parameter for parameter in self._parameters if parameter.requires_grad]
         found = iter(torch.autograd.grad(loss, wanted, materialize_grads=True))
-        gradient = torch.cat(
-            [(next(found) if p.requires_grad else 0 * p).reshape(-1) for p in self._parameters]
-        )
+        gradients = [next(found) if one.requires_grad else 0 * one for one in self._parameters]
+        count = int(self._steps)
+        if count in FIRST_REALIGNMENTS or (count and count % REALIGN_EVERY == 0):
+            means, squares = self._split(self._mean), self._split(self._square)
+            for at, axes in self._axes.items():
+                axes.realign(means[at], squares[at])
+        for at, axes in self._axes.items():
+            if count % NOTE_EVERY == 0:
+                axes.note(gradients[at])
+            gradients[at] = axes.into(gradients[at])
+
+        gradient = torch.cat([one.reshape(-1) for one in gradients])
         norm = float(torch.linalg.vector_norm(gradient))
         if not math.isfinite(norm):
             raise DivergedError(f"The update diverged: its gradient's norm is {norm}.")
         if norm > self._max_norm:
             gradient *= self._max_norm / norm
-        mean, square, steps = ([tensor] for tensor in self._state.values())
         adam(
-            [self.weights], [gradient], mean, square, [], steps, fused=True, lr=rate,
-            beta1=self._beta1, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
+            [self._change.zero_()], [gradient], [self._mean], [self._square], [], [self._steps],
+            fused=True, lr=rate, beta1=BETAS[0], beta2=BETAS[1], eps=1e-8, weight_decay=0,
+            amsgrad=False, maximize=False,
         )  # fmt: skip
+        for at, axes in self._axes.items():
+            self._changes[at].copy_(axes.out_of(self._changes[at]))
+        self.weights += self._change
 
     def state(self) -> State:
-        return {name: tensor.numpy(force=True) for name, tensor in self._state.items()}
+        return {str(at): tensor.numpy(force=True) for at, tensor in enumerate(self._tensors())}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        for name, tensor in self._state.items():
-            tensor.copy_(torch.tensor(state[name]))
+        for at, tensor in enumerate(self._tensors()):
+            tensor.copy_(torch.tensor(state[str(at)]))
+
+    def _tensors(self) -> list[Tensor]:
+        axes = [tensor for one in self._axes.values() for tensor in one.tensors()]
+        return [self._mean, self._square, self._steps, *axes]
+
+    def _split(self, flat: Tensor) -> list[Tensor]:
+        pieces = flat.split([one.numel() for one in self._parameters])
+        return [piece.view_as(one) for piece, one in zip(pieces, self._parameters, strict=True)]

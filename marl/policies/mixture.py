@@ -14,7 +14,7 @@ class Mixture:
     def __init__(self, members: Sequence[Policy], weights: Floats) -> None:
         """`weights` is (A, members): each agent's chance of drawing each member."""
         used = np.flatnonzero(weights.any(axis=0))
-        self.members, self.weights = [members[index] for index in used], weights[:, used]
+        self.members, self.weights = [members[index] for index in used.tolist()], weights[:, used]
         self.memory_size = 1 + max(member.memory_size for member in self.members)
 
     def act(self, decisions: Decisions, rng: np.random.Generator) -> tuple[Array, Floats]:

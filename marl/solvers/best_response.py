@@ -38,7 +38,7 @@ def _sweep(
     for at in range(len(parents) - 1, -1, -1):
         chosen, total = np.uint32(starts[at]), 0.0
         for sequence in range(np.uint32(starts[at]), np.uint32(starts[at + 1])):
-            chosen = sequence if best[sequence] > best[chosen] else chosen
+            chosen = np.uint32(sequence) if best[sequence] > best[chosen] else chosen
             total += earned[sequence]
         responses[at] = chosen
         best[np.uint32(parents[at])] += best[chosen]

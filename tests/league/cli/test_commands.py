@@ -27,7 +27,7 @@ def test_each_command_has_help(name, capsys):
 
 
 def test_light_commands_do_not_import_torch():
-    script = "from league.cli.main import main; import sys; main(['games']); sys.exit('torch' in sys.modules)"
+    script = "from league.cli.main import *; main(['games']); sys.exit('torch' in sys.modules)"
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode
         == 0
@@ -40,7 +40,8 @@ def test_every_command_that_training_suggests_works(command, tmp_path):
         shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  league ")
     ]
     assert [words[0] for words in suggested] == ["exploit", "standings", "match", "watch"]
-    assert "(exact)" in (exploited := command(*suggested[0], "--out", tmp_path / "exploiter"))
+    exploited = command(*suggested[0], "--out", tmp_path / "exploiter")
+    assert "(exact)" in exploited
     assert "(champion)" in command(*suggested[1])
     assert "my [bold] run" in command(*suggested[2])
     for words in suggested[3], shlex.split(exploited.splitlines()[-1])[1:]:

@@ -14,7 +14,9 @@ def test_at_least_seldom_exceeds_the_truth_though_the_best_of_many_is_picked():
     arena, lows = Arena(exact.player.game), []
     for seed in range(100):
         clock = itertools.count().__next__
-        found = bound(arena, exact.player.policy, candidates, clock, 30, np.random.default_rng(seed))
+        found = bound(
+            arena, exact.player.policy, candidates, clock, 30, np.random.default_rng(seed)
+        )
         lows.append(found.nash_conv.interval[0])
     assert sum(low > exact.nash_conv for low in lows) <= 5
     assert np.mean(lows) > exact.nash_conv / 2

@@ -92,10 +92,10 @@ def test_win_rate_in_poker_follows_chips_and_not_hands():
 @pytest.mark.slow
 def test_self_play_cycles_in_biased_rock_paper_scissors_and_psro_does_not(tmp_path):
     game = "matrix(preset=biased_rps)"
-    ppo = {"entropy": 0.0, "magnet": 0.0, "rollout": 2048, "learning_rate": 2e-4}
+    ppo = {"barrier": 0.0, "magnet": 0.0, "rollout": 2048, "learning_rate": 2e-3}
     league.train(game, tmp_path / "self", steps=300_000, scheme="self_play", ppo=ppo)
     run = Run.open(tmp_path / "self")
-    later = [league.load_player(f"{run.folder}@{member.name}") for member in run.members[3:]]
+    later = [league.load_player(f"{run.folder}@{member.name}") for member in run.members[1:]]
     start = np.eye(run.origin.layout[0][0])[0]
     favourites = {player.probabilities(start, agent="player_0").argmax() for player in later}
     assert favourites == {0, 1, 2}

@@ -72,7 +72,7 @@ def test_crash_loses_only_the_work_since_the_last_freeze(tmp_path):
 
 
 def test_interrupt_in_python_saves_and_is_raised(tmp_path):
-    pending = [signal.SIGINT]
+    pending, usual = [signal.SIGINT], signal.getsignal(signal.SIGINT)
 
     def interrupt(status):
         while pending:
@@ -81,7 +81,7 @@ def test_interrupt_in_python_saves_and_is_raised(tmp_path):
     with pytest.raises(Stopped) as stop:
         league.train("kuhn", tmp_path, steps=10**9, callback=interrupt)
     assert Run.open(tmp_path).checkpoint()[0]["position"][0] == stop.value.status.steps > 0
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is usual
 
 
 @slow

@@ -80,7 +80,7 @@ def test_counterfactual_baseline_learns_faster_than_a_shared_advantage():
             + ",".join(f"'agent_{n}':'r{n}'" for n in range(12))
             + "})"
         )
-        return np.mean([learn(game, 60, network, seed, **options)[0] for seed in range(2)])
+        return np.mean([learn(game, 60, network, seed, **options)[0] for seed in range(4)])
 
     assert mean_return("counterfactual") > mean_return("own") + 0.03
 

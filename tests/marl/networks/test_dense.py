@@ -15,11 +15,15 @@ def test_fused_layers_give_torchs_outputs_and_gradients_at_any_size(seed):
         kinds = [int(rng.integers(3 if size > 3 else 2)) for size in sizes[1:]]
         layers = [Layer(matrix(*sizes[at : at + 2]), kind) for at, kind in enumerate(kinds)]
         inputs, weights = torch.randn(rows, sizes[0]), torch.randn(rows, sizes[-1]) / rows
-    wanted = [layer.matrix for layer in layers] + [inputs.requires_grad_(bool(seed % 2))] * (seed % 2)
+    wanted = [layer.matrix for layer in layers] + [inputs.requires_grad_(bool(seed % 2))] * (
+        seed % 2
+    )
 
     ours, theirs = dense(inputs, layers), unfused(inputs, layers)
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
-    gradients = [torch.autograd.grad((outputs * weights).sum(), wanted) for outputs in (ours, theirs)]
+    gradients = [
+        torch.autograd.grad((outputs * weights).sum(), wanted) for outputs in (ours, theirs)
+    ]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
     with torch.no_grad():
         assert torch.equal(dense(inputs, layers), ours)

@@ -73,7 +73,7 @@ def test_attention_ignores_the_order_of_entities_but_not_their_features():
     tables[0, 3] = 0
     tables[1] = tables[0][rng.permutation(5)]
     network.track(decisions_of(tables))
-    values = network.forward(decisions_of(tables)).values.tolist()
+    values = network.forward(decisions_of(tables)).policy[:, 0].mul(100).tolist()
     assert values[0] == pytest.approx(values[1], abs=1e-5)
     assert values[0] != pytest.approx(values[2], abs=1e-3)
 
@@ -114,8 +114,8 @@ def test_moments_of_batches_are_those_of_the_whole():
 def test_repeated_observations_get_the_outputs_that_they_would_alone():
     network = Network.for_game(spec_of(spaces.Box(0, 1, (4,))), NetworkSettings(), seed=0)
     many = decisions_of(np.random.default_rng(0).integers(2, size=(500, 4)).astype(np.float32))
-    alone = [network.forward(many.rows(slice(at, at + 1))).values for at in range(0, 500, 25)]
-    torch.testing.assert_close(network.forward(many).values[::25], torch.cat(alone))
+    alone = [network.forward(many.rows(slice(at, at + 1))).policy for at in range(0, 500, 25)]
+    torch.testing.assert_close(network.forward(many).policy[::25], torch.cat(alone))
 
 
 def test_making_a_network_leaves_torchs_generator_alone():

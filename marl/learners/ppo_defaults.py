@@ -1,0 +1,36 @@
+"""PPO's settings, chosen by a game's traits."""
+
+from envs.game import Game
+from marl.settings import PpoSettings, filled
+
+ROLLOUT_BYTES = 1 << 27
+SHORTEST_HORIZON, LONGEST_HORIZON = 10, 200
+
+
+def resolved(settings: PpoSettings, game: Game, responding: bool) -> PpoSettings:
+    spec, duel = game.spec, game.spec.setting == "adversarial"
+    # Bluffing needs mixed strategies, around which plain policy gradient cycles.
+    bluffing = duel and spec.perfect_recall and not (spec.perfect_information or responding)
+    # In a game of turns, a rival can steer play into lines that only exploration has seen.
+    wary = duel and spec.turn_based and not (bluffing or responding)
+    wanted = 4096 if not game.compiled else 32768 if bluffing else 16384
+    view_bytes = spec.observation_size * spec.observation_dtype.itemsize
+    rollout = settings.rollout or max(64, min(wanted, ROLLOUT_BYTES // view_bytes))
+    decisions_per_env = spec.slots * (8 if spec.turn_based or spec.perfect_recall else 32)
+    return filled(
+        settings,
+        envs=min(max(2, rollout // decisions_per_env), 4096 if game.compiled else 64),
+        rollout=rollout,
+        epochs=1 if game.compiled else 2,
+        minibatch=max(16, rollout // (4 if bluffing else 8)),
+        learning_rate=1e-2 if game.compiled else 5e-3,
+        discount=1.0 if bluffing else 0.99 if duel else None,
+        gae_lambda=0.9 if duel else 0.8,
+        barrier=0.2 if wary else 0.02,
+        magnet=0.2 if bluffing else 0.0,
+    )
+
+
+def discount_for(decisions_per_episode: float) -> float:
+    """Look about two fifths of an episode ahead."""
+    return 1 - 1 / min(max(0.4 * decisions_per_episode, SHORTEST_HORIZON), LONGEST_HORIZON)
