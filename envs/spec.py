@@ -63,6 +63,8 @@ class GameSpec:
     """An observation is a table of entities in no order, in which a row of zeros is absent."""
     steps_per_second: float | None = None
     """The pace of a real-time game; None where the game waits for each move."""
+    episode_steps: float | None = None
+    """About how long an episode is, where that was measured. It only sizes batches."""
     action_names: tuple[str, ...] = ()
     version: int = 1
     """Raised when the rules change, so that players of the old rules are refused."""

@@ -12,9 +12,11 @@ from envs.distinct import Numbering, view_keys
 from envs.errors import UnsupportedError
 from envs.game import Game, Model, Nodes
 from envs.spec import GameSpec
+from envs.tree_size import branches_of, exceeds
 
 MAX_NODES = 5_000_000
 MAX_VIEW_BYTES = 1 << 29
+ESTIMATE_SLACK = 1.3
 PIECE = 16_384
 
 
@@ -50,28 +52,13 @@ class Tree:
 def build_tree(game: Game, max_nodes: int = MAX_NODES) -> Tree:
     """Enumerate a game, or raise UnsupportedError if it has no model or is too large."""
     model = game.model()
-    if not game.spec.discrete or _far_too_large(game, max_nodes):
+    if not game.spec.discrete or exceeds(game, ESTIMATE_SLACK * max_nodes):
         raise _too_large(game.spec, max_nodes)
     return _Builder(game.spec, model, max_nodes).build()
 
 
 def _too_large(spec: GameSpec, max_nodes: int) -> UnsupportedError:
     return UnsupportedError(f"The tree of {spec.name} is over the budget of {max_nodes:,} nodes.")
-
-
-def _far_too_large(game: Game, max_nodes: int) -> bool:
-    """Knuth's estimate: along random play, the product of the branchings averages the leaves."""
-    with game.batch(32, restart=False, workers=0) as batch:
-        step, leaves = batch.reset(), np.ones(batch.num_envs)
-        for _ in range(10_000):
-            if not step.alive.any():
-                return False
-            legal = np.where(step.actors == NOBODY, 1.0, step.masks.sum(axis=2))
-            leaves *= legal.prod(axis=1)
-            if leaves.mean() > 100 * max_nodes:
-                break
-            step = batch.step(batch.random_actions())
-    return True
 
 
 class _Paths(NamedTuple):
@@ -121,7 +108,7 @@ class _Builder:
         self.columns["leaf_payoffs"].append(returns[over] * chances[over, None])
 
         legal = np.where(acting, nodes.masks.sum(axis=2), 1)
-        branches = np.where(over, 0, legal.prod(axis=1, dtype=np.float64))
+        branches = branches_of(nodes)
         view_bytes = len(self.views) * nodes.observations[0, 0].nbytes
         if self.nodes + branches.sum() > self.max_nodes or view_bytes > MAX_VIEW_BYTES:
             raise _too_large(self.spec, self.max_nodes)

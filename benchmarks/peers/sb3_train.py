@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 from functools import partial
 
 import gymnasium
@@ -89,6 +90,7 @@ def steps_per_second(name: str, seconds: float, settings: dict, spread_out: bool
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "You have specified a mini-batch size")
     arguments, rates = (sys.argv[1], float(sys.argv[2]), json.loads(sys.argv[3])), {}
     for label, threads, spread_out in ("in subprocesses", 1, True), ("in one process", 2, False):
         torch.set_num_threads(threads)

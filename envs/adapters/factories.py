@@ -100,7 +100,11 @@ def adapted(name: str, maker: EnvMaker, env: Any, overrides: Mapping[str, Any]) 
         spec = GameSpec(seats, "competitive", driver.turn_based, inferred=True, teams_inferred=True)
     fps = getattr(env, "metadata", {}).get("render_fps") or 0
     pace = float(fps) if fps >= MIN_REAL_TIME_FPS and not driver.turn_based else None
-    spec = overridden(replace(spec, name=name, steps_per_second=pace), overrides)
+    steps = sum(len(episode.rewards) for episode in probe.episodes)
+    length = steps / max(1, sum(episode.finished for episode in probe.episodes))
+    spec = overridden(
+        replace(spec, name=name, steps_per_second=pace, episode_steps=length), overrides
+    )
     return AdaptedGame(
         Plan(spec, maker, tuple(roster) or None, probe.step_seconds, probe.slowest_seconds)
     )

@@ -20,7 +20,8 @@ Lineup = Sequence[Policy]
 """Each agent's policy."""
 
 MAX_EPISODE_STEPS = 200_000
-PYTHON_ENVS = 64
+PYTHON_ENVS = 128
+DECISIONS_WORTH_WORKERS = 10_000
 BATCH_BYTES = 1 << 21
 
 
@@ -41,9 +42,10 @@ class Arena:
         self.game, self._workers, spec = game, workers, game.spec
         self.shares = shares_of(list(spec.sides.values()))
         view_bytes = spec.slots * spec.observation_size * spec.observation_dtype.itemsize
-        self.size = min(16384, max(64, BATCH_BYTES // view_bytes)) if game.compiled else PYTHON_ENVS
+        self.size = min(16384 if game.compiled else PYTHON_ENVS, max(16, BATCH_BYTES // view_bytes))
         self.steps = self.episodes = 0
         self._kept: Batch | None = None
+        self._kept_workers: int | None = None
 
     def play(
         self, lineups: Sequence[Lineup], episodes: Sequence[int], rng: np.random.Generator
@@ -102,9 +104,14 @@ class Arena:
         if self.game.compiled:
             return self.game.batch(min(left, self.size), seed, restart=False)
         size = -(-total // -(-total // self.size))
-        if kept is None or not size / 4 <= kept.num_envs <= size * 1.5:
+        spec = self.game.spec
+        brief = total * (spec.episode_steps or 10) * spec.slots < DECISIONS_WORTH_WORKERS
+        workers = 0 if brief and self._workers is None else self._workers
+        outgrown = self._kept_workers == 0 != workers
+        if kept is None or outgrown or not size / 4 <= kept.num_envs <= size * 1.5:
             self.close()
-            kept = self._kept = self.game.batch(size, seed, restart=False, workers=self._workers)
+            kept = self._kept = self.game.batch(size, seed, restart=False, workers=workers)
+            self._kept_workers = workers
         return kept
 
     def _returns(self, seating: Seating, rng: np.random.Generator) -> Floats:

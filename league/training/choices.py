@@ -63,8 +63,12 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
     network = replace(config.network, encoder=absolute_name(config.network.encoder))
     ppo = replace(config.ppo, shaping=config.ppo.shaping and absolute_name(config.ppo.shaping))
     config = replace(config, network=network, ppo=ppo)
-    responding = scheme_named(config.scheme).entrants[0].responding
-    return replace(config, **{name: learner.resolved(getattr(config, name), game, responding)})
+    main = scheme_named(config.scheme).entrants[0]
+    # One that starts again at each freeze must learn all that it can within a period.
+    iterations = config.freezes * (12 if main.reset_chance else 2)
+    most_steps = config.steps and config.steps // iterations
+    settings = learner.resolved(getattr(config, name), game, main.responding, most_steps)
+    return replace(config, **{name: settings})
 
 
 def plays_alone(config: TrainConfig, game: Game) -> bool:

@@ -13,7 +13,6 @@ from league.training.pool import Pool
 from marl.policies.cached import views_repeat
 from marl.policies.mixture import Mixture
 
-CACHED_BARGAIN = 3
 FEWEST_EPISODES = {True: 16, False: 4}
 """For each lineup, by whether the game is compiled."""
 
@@ -46,8 +45,8 @@ class Referee:
 
     def note_training(self, steps: int, episodes: int) -> None:
         game = self._arena.game
-        # Where frozen players' answers are cached, a step of a match costs far less.
-        bargain = CACHED_BARGAIN if game.compiled and views_repeat(game.spec) else 1
+        # A step of a match is cheap where answers are cached, and dear where the env is Python.
+        bargain = (3 if views_repeat(game.spec) else 1) if game.compiled else 0.5
         self.ledger.credit += bargain * self._scheme.match_share * steps
         if episodes:
             self.ledger.episode_steps = steps / episodes

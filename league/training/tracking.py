@@ -16,8 +16,8 @@ from marl.policy import Policy
 from marl.solvers.best_response import evaluate_plan
 from marl.solvers.plans import plan_of
 
-TIME_SHARE = 0.08
-"""Short of a tenth, since a measurement can overrun."""
+TIME_SHARE = {True: 0.08, False: 0.025}
+"""By whether the game is compiled. A measurement can overrun, and Python envs repay it poorly."""
 NODES_PER_SECOND = {True: 1_500_000, False: 30_000}
 """Roughly how fast a tree is built, by whether the game is compiled."""
 LEARNED_SECONDS = 5.0
@@ -48,7 +48,7 @@ class Tracker:
     ) -> dict[str, Any] | None:
         """Return a line of metrics, or None if no method is affordable yet."""
         began = self._clock()
-        allowance = TIME_SHARE * (began - self._start) - self.spent
+        allowance = self._earned() - self.spent
         self._try_tree(policy)
         measuring, figure = self._clock(), None
         with suppress(UnsupportedError):  # Some players cannot share a team, or state a plan.
@@ -62,13 +62,18 @@ class Tracker:
             self._last_cost = self._clock() - measuring
         return figure
 
+    def _earned(self) -> float:
+        return TIME_SHARE[self._arena.game.compiled] * (self._clock() - self._start)
+
     def _try_tree(self, policy: Policy) -> None:
         """Build the tree if it fits the allowance, and try again when that has grown fourfold."""
         game = self._arena.game
-        earned = TIME_SHARE * (self._clock() - self._start)
+        earned = self._earned()
         nodes = min(
             MAX_NODES,
-            max(20_000 * game.compiled, int(earned * NODES_PER_SECOND[game.compiled] / 2)),
+            max(
+                20_000 if game.compiled else 1000, int(earned * NODES_PER_SECOND[game.compiled] / 2)
+            ),
         )
         if self._tree is None and nodes > 4 * self._nodes_tried:
             self._nodes_tried = nodes

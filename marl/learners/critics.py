@@ -73,10 +73,19 @@ class CentralCritic(nn.Module):
         inputs, taken = self._inputs(self.normaliser(views), experience)
         table = self._values(inputs)
         values = table.gather(1, taken)[:, 0].numpy(force=True)
-        returns = values + advantages(experience.rewards, values, experience.following, discount, gae_lambda)
-        baselines = values if probabilities is None else (probabilities * table.numpy(force=True)).sum(axis=1)
+        returns = values + advantages(
+            experience.rewards, values, experience.following, discount, gae_lambda
+        )
+        baselines = (
+            values
+            if probabilities is None
+            else (probabilities * table.numpy(force=True)).sum(axis=1)
+        )
 
-        targets, head = torch.as_tensor(returns, device=self.device)[:, None], self.matrices[-1].detach()
+        targets, head = (
+            torch.as_tensor(returns, device=self.device)[:, None],
+            self.matrices[-1].detach(),
+        )
         self.returns.follow(targets[np.concatenate(minibatches), 0], [head[:, :1]], [head[:, 1:]])
         targets = (targets - self.returns.mean) / self.returns.spread
         for rows in minibatches:

@@ -72,5 +72,10 @@ class LearnerClass(Protocol):
     def objection(self, spec: GameSpec, network: NetworkSettings) -> str | None:
         """Return what it needs that this game or network lacks."""
 
-    def resolved(self, settings: Any, game: Game, responding: bool) -> Any:
-        """Return its settings, with those left open chosen by the game's traits."""
+    def resolved(
+        self, settings: Any, game: Game, responding: bool, most_steps: int | None = None
+    ) -> Any:
+        """Return its settings, with those left open chosen by the game's traits.
+
+        `most_steps` is the longest iteration that the budget has room for.
+        """

@@ -4,22 +4,30 @@ from envs.game import Game
 from marl.settings import PpoSettings, filled
 
 ROLLOUT_BYTES = 1 << 27
+SMALLEST_ROLLOUT = 512
 SHORTEST_HORIZON, LONGEST_HORIZON = 10, 200
 
 
-def resolved(settings: PpoSettings, game: Game, responding: bool) -> PpoSettings:
+def resolved(
+    settings: PpoSettings, game: Game, responding: bool, most_steps: int | None = None
+) -> PpoSettings:
     spec, duel = game.spec, game.spec.setting == "adversarial"
     # Bluffing needs mixed strategies, around which plain policy gradient cycles.
     bluffing = duel and spec.perfect_recall and not (spec.perfect_information or responding)
     # In a game of turns, a rival can steer play into lines that only exploration has seen.
     wary = duel and spec.turn_based and not (bluffing or responding)
     wanted = 4096 if not game.compiled else 32768 if bluffing else 16384
+    if most_steps is not None:
+        wanted = min(wanted, max(SMALLEST_ROLLOUT, most_steps * spec.slots))
     view_bytes = spec.observation_size * spec.observation_dtype.itemsize
     rollout = settings.rollout or max(64, min(wanted, ROLLOUT_BYTES // view_bytes))
-    decisions_per_env = spec.slots * (8 if spec.turn_based or spec.perfect_recall else 32)
+    steps_per_env = 8 if spec.turn_based or spec.perfect_recall else 32
+    if spec.episode_steps:  # Many envs share out the network's cost, but episodes must also end.
+        steps_per_env = int(min(max(spec.episode_steps / 2, 8), 128))
+    most_envs = 4096 if game.compiled else 512 if spec.episode_steps else 128
     return filled(
         settings,
-        envs=min(max(2, rollout // decisions_per_env), 4096 if game.compiled else 64),
+        envs=min(max(4, rollout // (spec.slots * steps_per_env)), most_envs),
         rollout=rollout,
         epochs=1 if game.compiled else 2,
         minibatch=max(16, rollout // (4 if bluffing else 8)),

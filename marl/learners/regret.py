@@ -33,6 +33,7 @@ FIRST_EPISODES, GROWTH = 256, 10
 SETTLING = 10
 PHASES = 1 << 18
 MARGIN = 0.05
+VALUE_WEIGHT = 0.002
 
 
 class Regret:
@@ -50,7 +51,9 @@ class Regret:
         return " and ".join(need for need, met in needs.items() if not met) or None
 
     @staticmethod
-    def resolved(settings: RegretSettings, game: Game, responding: bool) -> RegretSettings:
+    def resolved(
+        settings: RegretSettings, game: Game, responding: bool, most_steps: int | None = None
+    ) -> RegretSettings:
         return filled(settings, episodes=16384 if game.compiled else 512)
 
     def __init__(self, setup: Setup, settings: RegretSettings) -> None:
@@ -58,14 +61,16 @@ class Regret:
         self._settings = self.resolved(settings, setup.game, setup.responding)
         assert self._settings.episodes
         self._networks = {
-            name: Network.for_game(spec, setup.network, setup.seed, valued=False).on(setup.device)
+            name: Network.for_game(spec, setup.network, setup.seed).on(setup.device)
             for name in ("regrets", "average")
         }
         self._optimisers = {
             name: Optimiser(network, max_norm=10) for name, network in self._networks.items()
         }
         row = (spec.mask_size,)
-        self._memory = ViewMemory(spec, regrets=row, average=row, policy=row, visits=(), met=())
+        self._memory = ViewMemory(
+            spec, regrets=row, average=row, policy=row, visits=(), values=(), met=()
+        )
         row_bytes = spec.observation_size * spec.observation_dtype.itemsize + 13 * spec.mask_size
         self._capacity = min(settings.memory, MEMORY_BYTES // row_bytes)
         self._baseline = Baseline.empty(spec.mask_size)
@@ -92,7 +97,7 @@ class Regret:
             moves, met, steps = self._play(batch, explorer)
 
         seen = memory["agents"], memory["masks"], memory["policy"]
-        sums = memory["regrets"], memory["average"], memory["visits"]
+        sums = memory["regrets"], memory["average"], memory["visits"], memory["values"]
         accumulate(
             moves, batch.num_envs, explorer, *seen, self._baseline, *sums, float(iteration) ** 2
         )
@@ -166,17 +171,21 @@ class Regret:
             weights = np.full(size, 1 / size, np.float32)
         chosen = memory.decisions(rows)
         targets = network.tensor(normalised(memory[name].take(rows, axis=0), chosen.masks))
+        values = network.tensor(memory["values"].take(rows))
+        if self._iteration[0] <= SETTLING:  # After that, fixed scales are easier to fit.
+            network.track(chosen)
+            network.returns.follow(values, network.value_heads())
+        values = (values - network.returns.mean) / network.returns.spread
         for step in range(steps):
             first = step * len(weights) % len(rows)
             some = slice(first, first + len(weights))
             decisions = chosen.rows(some)
-            errors = error(
-                network.forward(decisions).policy, targets[some], network.tensor(decisions.masks)
-            )
+            outputs = network.forward(decisions)
+            errors = error(outputs.policy, targets[some], network.tensor(decisions.masks))
+            if name == "average":  # Values are only for show, so they count for little.
+                errors = errors + VALUE_WEIGHT * (outputs.values - values[some]).square()
             loss = errors @ network.tensor(weights)
             self._optimisers[name].step(loss, rate)
-        if self._iteration[0] <= SETTLING:  # After that, fixed inputs are easier to fit.
-            network.track(decisions)
         return float(loss.detach())
 
     @property

@@ -13,6 +13,7 @@ from marl.sampling import draw
 BASELINE_RATE = 0.3
 BASELINE_FLOATS = 1 << 20
 MAX_WEIGHT = 1e6
+VALUE_RATE = 1e-3
 GOLDEN_STEP = np.uint32(0x9E3779B9)
 
 
@@ -108,9 +109,10 @@ def accumulate(
     regrets: Floats,
     average: Floats,
     visits: Floats,
+    values: Floats,
     weight: float,
 ) -> None:
-    """Pass values back along `count` episodes, adding to each view's regrets and average policy.
+    """Pass values back along `count` episodes, into each view's regrets, average and value.
 
     With baseline b, an action drawn with probability q and followed by value u is worth
     b + (u − b) / q, and every other action its b. That is unbiased whatever b is.
@@ -142,7 +144,9 @@ def accumulate(
         correction = min(1 / moves.reaches[at], MAX_WEIGHT)
         if agents[view] == explorer:
             sums, mask = row(regrets, view, choices), row(masks, view, choices)
-            scale = correction * (1 - 2 * agents[view])
+            sign = 1 - 2 * agents[view]
+            scale = correction * sign
+            values[view] += (sign * value - values[view]) * max(2 / (1 + visits[view]), VALUE_RATE)
             for action in range(choices):
                 sums[action] += scale * (worth[action] - value) * mask[action]
         else:

@@ -53,8 +53,6 @@ class Blueprint:
     observation_size: int
     observation_dtype: str
     discrete: bool
-    valued: bool = True
-    """The value output has been trained."""
 
     @classmethod
     def for_game(cls, spec: GameSpec, settings: NetworkSettings) -> Self:

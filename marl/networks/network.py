@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -68,10 +67,8 @@ class Network(nn.Module):
         return self.to(device)
 
     @classmethod
-    def for_game(
-        cls, spec: GameSpec, settings: NetworkSettings, seed: int, valued: bool = True
-    ) -> Self:
-        network = cls(replace(Blueprint.for_game(spec, settings), valued=valued), seed)
+    def for_game(cls, spec: GameSpec, settings: NetworkSettings, seed: int) -> Self:
+        network = cls(Blueprint.for_game(spec, settings), seed)
         for path, ends in enumerate(network.ends):
             ends.prepare(spec.agents[network.blueprint.agent_paths.index(path)], settings.normalise)
         return network

@@ -43,7 +43,9 @@ class ReturnScale(Moments):
         super().__init__(1, keep=0.9)
 
     @torch.no_grad()
-    def follow(self, returns: Tensor, heads: Iterable[Tensor], offsets: Iterable[Tensor] = ()) -> None:
+    def follow(
+        self, returns: Tensor, heads: Iterable[Tensor], offsets: Iterable[Tensor] = ()
+    ) -> None:
         """Adapt to new returns, and rescale the (inputs + 1, n) heads so that no value changes.
 
         Otherwise values that are learned from values would grow with their own scale.
@@ -51,6 +53,8 @@ class ReturnScale(Moments):
         """
         mean, spread = self.mean.clone(), self.spread.clone()
         self.update(returns[:, None])
+        # Returns that have all been equal so far say nothing of the scale.
+        self.spread.copy_(torch.where(self.variance > 0, self.spread, spread))
         for head in heads:
             head *= spread / self.spread
             head[-1] += (mean - self.mean) / self.spread

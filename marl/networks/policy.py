@@ -53,8 +53,8 @@ class NetworkPolicy:
         return self._memory(decisions, self._outputs(decisions), actions)
 
     @torch.inference_mode()
-    def values(self, decisions: Decisions) -> Floats | None:
-        return self._values(self._outputs(decisions)) if self._blueprint.valued else None
+    def values(self, decisions: Decisions) -> Floats:
+        return self._values(self._outputs(decisions))
 
     def stored(self) -> Stored:
         description = {

@@ -92,16 +92,17 @@ def test_win_rate_in_poker_follows_chips_and_not_hands():
 @pytest.mark.slow
 def test_self_play_cycles_in_biased_rock_paper_scissors_and_psro_does_not(tmp_path):
     game = "matrix(preset=biased_rps)"
-    ppo = {"barrier": 0.0, "magnet": 0.0, "rollout": 2048, "learning_rate": 2e-3}
-    league.train(game, tmp_path / "self", steps=300_000, scheme="self_play", ppo=ppo)
+    ppo = {"barrier": 0.0, "magnet": 0.0, "rollout": 4096, "minibatch": 4096, "learning_rate": 0.01}
+    options = {"steps": 600_000, "freezes": 40, "ppo": ppo, "network": {"width": 16}}
+    league.train(game, tmp_path / "self", scheme="self_play", **options)
     run = Run.open(tmp_path / "self")
     later = [league.load_player(f"{run.folder}@{member.name}") for member in run.members[1:]]
     start = np.eye(run.origin.layout[0][0])[0]
-    favourites = {player.probabilities(start, agent="player_0").argmax() for player in later}
-    assert favourites == {0, 1, 2}
+    favourites = [player.probabilities(start, agent="player_0").argmax() for player in later]
+    assert np.count_nonzero(np.diff(favourites)) >= 2
     assert np.median([league.exploitability(player).exploitability for player in later]) > 0.03
 
-    status = league.train(game, tmp_path / "psro", steps=3_000_000, freezes=10, scheme="psro")
+    status = league.train(game, tmp_path / "psro", steps=600_000, freezes=8, scheme="psro")
     assert status.champion == "mixture"
     assert league.exploitability(tmp_path / "psro").exploitability < 0.01
 

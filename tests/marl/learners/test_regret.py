@@ -7,6 +7,7 @@ from envs import load_game
 from envs.tree import build_tree
 from marl.learners.learner import Setup
 from marl.learners.regret import Regret
+from marl.policy import Decisions
 from marl.settings import NetworkSettings, RegretSettings
 from marl.solvers.best_response import evaluate_plan
 from marl.solvers.plans import plan_of
@@ -42,3 +43,13 @@ def test_memory_stays_within_its_bound_and_learning_goes_on():
     exploitability, reports = learn("leduc", 150, memory=600)
     assert max(report.metrics["views"] for report in reports) <= 600
     assert exploitability < 1.2  # Uniform play has 2.37.
+
+
+def test_player_learns_that_a_king_facing_a_bet_wins_two_chips():
+    game, rng = load_game("kuhn"), np.random.default_rng(0)
+    regret = Regret(Setup(game), RegretSettings())
+    for at in range(150):
+        regret.iterate(at / 150, rng, lambda _: False)
+    seen = np.array([[0, 1, 0, 0, 1, 0, 1, 0, 0, 0, 0]], np.int8)
+    asked = Decisions(seen, np.ones((1, 2), bool), np.array([1]), np.zeros((1, 0), np.float32))
+    assert regret.freeze().values(asked) == pytest.approx([2], abs=0.15)

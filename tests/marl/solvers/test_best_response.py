@@ -140,7 +140,10 @@ def test_policy_without_probabilities_is_refused():
         plan_of(build_tree(load_game("kuhn")), ScriptedPolicy())
 
 
-@pytest.mark.parametrize(("game", "nodes"), [("connect_four", 5_000_000), ("leduc", 1000)])
+@pytest.mark.parametrize(
+    ("game", "nodes"),
+    [("connect_four", 5_000_000), ("leduc", 9000), ("openspiel:liars_dice(numdice=2)", 5_000_000)],
+)
 def test_tree_past_its_budget_is_refused(game, nodes):
     with pytest.raises(UnsupportedError, match="budget"):
         build_tree(load_game(game), nodes)
