@@ -47,3 +47,6 @@ def main(arguments: Sequence[str]) -> None:
         ]
     print(f"{result.episodes:,} episodes of {result.game}\n")
     print_table(("player", "seat", "return per agent (95%)"), rows, left=2)
+    if result.records and len(result.players) > 1:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in result.records[0].items())
+        print(f"\n{result.players[0]}: {counts}")

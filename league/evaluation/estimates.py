@@ -25,7 +25,8 @@ class Estimate:
 
     @classmethod
     def of(cls, mean: float, episode_variance: float, episodes: int) -> Self:
-        variance = episode_variance / episodes
+        """A run of equal returns does not rule out another outcome: allow for 3 in n being 0."""
+        variance = episode_variance / episodes or (3 * mean / Z95 / episodes) ** 2
         return cls(mean, variance, variance**2 / (episodes - 1))
 
     def __add__(self, other: "Estimate") -> "Estimate":

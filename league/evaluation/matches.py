@@ -27,6 +27,8 @@ class Match:
     intervals: list[Interval]
     by_seat: list[dict[str, float]]
     by_seat_intervals: list[dict[str, Interval]]
+    records: list[dict[str, int]] | None
+    """Counts of `wins`, `draws` and `losses` over the sides held, if the game is won or lost."""
 
 
 def match(
@@ -65,6 +67,7 @@ def match(
         by_seat.append(
             {name: _mean_over(tallies, own & (agents == at)) for name, at in held.items()}
         )
+    leaders = [side[0] for side in spec.sides.values()]
     return Match(
         game=spec.name,
         episodes=sum(counts),
@@ -73,6 +76,9 @@ def match(
         intervals=[estimate.interval for estimate in overall],
         by_seat=[{name: one.mean for name, one in held.items()} for held in by_seat],
         by_seat_intervals=[{name: one.interval for name, one in held.items()} for held in by_seat],
+        records=[_record(tallies, lineups[:, leaders] == one) for one in range(len(loaded))]
+        if spec.win_or_lose
+        else None,
     )
 
 
@@ -81,3 +87,12 @@ def _mean_over(tallies: list[Tally], seats: Bools) -> Estimate:
     weights = seats / seats.sum()
     parts = (tally.estimate(row) for tally, row in zip(tallies, weights, strict=True) if row.any())
     return sum(parts, Estimate())
+
+
+def _record(tallies: list[Tally], sides: Bools) -> dict[str, int]:
+    """Count the results of the (lineups, sides) that are marked."""
+    wins, draws = (
+        int(np.sum(sides * [getattr(one, kind) for one in tallies])) for kind in ("wins", "draws")
+    )
+    played = int(sides.sum(axis=1) @ [one.episodes for one in tallies])
+    return {"wins": wins, "draws": draws, "losses": played - wins - draws}

@@ -6,8 +6,10 @@ from league.config import TrainConfig
 
 
 class Budget:
-    def __init__(self, config: TrainConfig, clock: Callable[[], float], steps: int) -> None:
-        self.clock, self.steps = clock, steps
+    def __init__(
+        self, config: TrainConfig, clock: Callable[[], float], steps: int, spent: bool
+    ) -> None:
+        self.clock, self.steps, self.spent = clock, steps, spent
         self.reserve = 0.0
         """Seconds kept back for the last freeze."""
         self._config = config
@@ -18,6 +20,8 @@ class Budget:
 
     def progress(self, more_steps: int = 0) -> float:
         """From 0 to 1, which comes early enough to leave the reserve."""
+        if self.spent:
+            return 1.0
         share = self._share(self.steps + more_steps, self.clock())
         return min(1.0, share / max(0.5, 1 - self._share(0, self.reserve)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from league.evaluation.arena import Arena
-from league.evaluation.payoffs import Payoffs, lineups_for, play_pairs
+from league.evaluation.payoffs import Pair, Payoffs, lineups_for, play_pairs
 from league.schemes.scheme import FIXED, MAIN, Scheme
 from league.store.index import Result
 from league.store.origin import Traits
@@ -13,8 +13,11 @@ from league.training.pool import Pool
 from marl.policies.cached import views_repeat
 from marl.policies.mixture import Mixture
 
-FEWEST_EPISODES = {True: 16, False: 4}
-"""For each lineup, by whether the game is compiled."""
+# Each is by whether the game is compiled.
+FEWEST_EPISODES = {True: 8, False: 2}
+"""For each lineup."""
+PETTY_DECISIONS = {True: 100_000, False: 1500}
+"""Matches this small are played even on credit."""
 
 
 @dataclass
@@ -57,25 +60,34 @@ class Referee:
 
     def receive(self, newcomer: int, rng: np.random.Generator, last: bool) -> list[Result]:
         """Play the newcomer's matches, unless too little has been trained to pay for them."""
-        ledger, arena = self.ledger, self._arena
+        ledger = self.ledger
         panel, played = [*ledger.panel, newcomer], {row[:2] for row in ledger.results}
         pairs = [(a, b) for a in panel for b in panel if a <= b and (a == b or not self._apart)]
-        pairs = [pair for pair in pairs if pair not in played]
-        fewest = FEWEST_EPISODES[arena.game.compiled] * len(
-            lineups_for(pairs, len(self._traits.sides))
-        )
-        affordable = int(ledger.credit / ledger.episode_steps) if ledger.episode_steps else 0
-        # The champion is rated on credit, if that takes no more than a fifth of all training.
-        owed = last and 0 < fewest * ledger.episode_steps < self._pool.members[-1].steps / 5
-        if affordable < fewest and not (owed or arena.game.compiled or self._scheme.mixture):
-            return []
-        before = arena.steps
-        results = play_pairs(arena, pairs, self._pool.policy, max(fewest, affordable), rng)
-        ledger.credit -= arena.steps - before
+        results = self._play([pair for pair in pairs if pair not in played], rng, last)
+        if not results:
+            # A partner is rated by playing alone, which costs far less than joining the panel.
+            cooperative = self._traits.setting == "cooperative"
+            return self._play([(newcomer, newcomer)], rng, last) if cooperative else []
         ledger.panel, ledger.results = panel, ledger.results + results
         self._solve()
         while len(self._leavers()) > self._scheme.panel_size:
             self._dismiss(min(self._leavers()[:-1], key=self._worth))
+        return results
+
+    def _play(self, pairs: list[Pair], rng: np.random.Generator, last: bool) -> list[Result]:
+        ledger, arena, game = self.ledger, self._arena, self._arena.game
+        fewest = FEWEST_EPISODES[game.compiled] * len(lineups_for(pairs, len(self._traits.sides)))
+        length = ledger.episode_steps or game.spec.episode_steps or np.inf
+        # The champion is rated on credit, up to a tenth of all training.
+        overdraft = (
+            PETTY_DECISIONS[game.compiled] / game.spec.slots,
+            last * self._pool.members[-1].steps / 10,
+        )
+        if fewest * length > max(ledger.credit, *overdraft) and not self._scheme.mixture:
+            return []
+        before, episodes = arena.steps, max(fewest, int(ledger.credit / length))
+        results = play_pairs(arena, pairs, self._pool.policy, episodes, rng)
+        ledger.credit = max(0, ledger.credit - (arena.steps - before))
         return results
 
     def mixture(self) -> Mixture:

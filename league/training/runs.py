@@ -103,8 +103,10 @@ def resume(
         check_device(settings.device)
         for name in named_code(settings):
             require_trust(name, trust)
-        done_steps, done_seconds = saved["position"]
-        if (steps or np.inf) < done_steps or (seconds or np.inf) < done_seconds:
+        (done_steps, done_seconds), old = saved["position"], found.config()
+        changed = (settings.steps, settings.seconds) != (old.steps, old.seconds)
+        saved["spent"] &= not changed
+        if changed and ((steps or np.inf) < done_steps or (seconds or np.inf) < done_seconds):
             raise UserError(
                 f"{found.folder} has already trained {done_steps:,} steps in {done_seconds:.1f} s. "
                 "The budget is the new total, so give a larger one."
@@ -161,7 +163,13 @@ def _run(
         Arena(game, config.workers) as arena,
     ):
         trainer = Trainer(
-            config, trainees, arena, writer, Budget(config, clock, steps), trusted, saved
+            config,
+            trainees,
+            arena,
+            writer,
+            Budget(config, clock, steps, saved.get("spent", False)),
+            trusted,
+            saved,
         )
         opening(trainer)
         status = trainer.run(lambda: declined or bool(signals), watcher)

@@ -71,7 +71,7 @@ class Trainer:
             trainee.restore(part(state, trainee.entrant.name))
 
     def run(self, stopped: Callable[[], bool], watcher: Callable[[Status], None]) -> Status:
-        budget, main = self._budget, self._trainees[0]
+        budget, main, first_steps = self._budget, self._trainees[0], self._budget.steps
         while (budget.progress() < 1 or not budget.steps) and not stopped():
             trainee = min(self._trainees, key=lambda one: one.career.steps / one.entrant.share)
             self._train(trainee, stopped)
@@ -81,10 +81,12 @@ class Trainer:
             elif budget.clock() - self._committed_at > CHECKPOINT_SECONDS:
                 self._commit()
             watcher(self._status())
-        if budget.progress() >= 1 and budget.steps > main.career.frozen_at[0]:
+        budget.spent = budget.progress() >= 1
+        if budget.spent and budget.steps > main.career.frozen_at[0]:
             self._freeze(main, last=True)
-        elif budget.progress() >= 1 and self._untracked:  # The last freeze used up the time.
-            self._track(last=True)
+        elif budget.spent and budget.steps > first_steps:  # The last freeze used up the time.
+            if self._untracked:
+                self._track(last=True)
             self._commit()
         elif budget.steps > self._journal.committed_steps:
             self._commit()
@@ -152,6 +154,7 @@ class Trainer:
     def _commit(self) -> None:
         header = {
             "position": self._budget.position,
+            "spent": self._budget.spent,
             "iteration": self._iteration,
             "careers": [asdict(trainee.career) for trainee in self._trainees],
             "ledger": asdict(self._referee.ledger),

@@ -72,3 +72,19 @@ def test_table_of_a_run_holds_only_players_who_have_all_met(kuhn_run):
     assert 2 < len(ranked.table.players) < len(ranked.players)
     assert all((ids[a], ids[b]) in met for a in ranked.table.players for b in ranked.table.players)
     assert ranked.players[0].rating > next(p.rating for p in ranked.players if p.name == "main-000")
+
+
+def test_record_counts_wins_draws_and_losses():
+    result = league.match("random", "random", game="tic_tac_toe", episodes=10_000)
+    first, second = result.records
+    assert (first["wins"], first["draws"], sum(first.values())) == (
+        second["losses"],
+        second["draws"],
+        10_000,
+    )
+    assert first["draws"] / 10_000 == pytest.approx(8 / 63, abs=0.01)
+
+
+def test_few_equal_returns_do_not_give_a_certain_mean():
+    low, _ = league.match(leaning(1), leaning(0), game="rps", episodes=8).intervals[0]
+    assert low < 0.5

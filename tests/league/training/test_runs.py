@@ -211,3 +211,17 @@ def test_policy_scores_the_same_on_the_original(tmp_path, game, original, steps,
     margin = 1.5 * (theirs.intervals[0][1] - theirs.returns[0])
     assert theirs.returns[0] == pytest.approx(ours.returns[0], abs=margin)
     assert theirs.intervals[0][0] > untrained.intervals[0][1]
+
+
+def test_run_that_has_spent_its_seconds_stays_finished(tmp_path):
+    first = league.train("kuhn", tmp_path, seconds=0.5, freezes=3)
+    again = league.resume(tmp_path)
+    assert (first.progress, again.progress) == (1, 1)
+    assert (again.steps, again.champion) == (first.steps, first.champion)
+
+
+@slow
+def test_game_of_many_agents_rates_its_players_without_costly_cross_play(tmp_path):
+    league.train("spread(agents=20)", tmp_path, steps=8000, freezes=2, ppo={"envs": 8})
+    assert all(result.player == result.opponent for result in Run.open(tmp_path).results())
+    assert league.standings(tmp_path).players[0].rating < 0
