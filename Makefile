@@ -31,6 +31,8 @@ lint: install
 
 benchmark: install .venv-peers/installed
 	$(BIN)/python benchmarks/simulation.py
+	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/exact.py
 
 .venv-peers/installed: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

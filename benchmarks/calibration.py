@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     print(machine())
-    heading("Game", "Player", "Exact", "Learned (95%)", "Found", "Short by")
+    heading("Game", "Player", "Exact", "Learned (95%)", "Short by")
     for game in given.games:
         with tempfile.TemporaryDirectory() as run:
             league.train(game, run, seconds=TRAINING_SECONDS[game], seed=given.seed)
@@ -34,7 +34,7 @@ def main() -> None:
                     player, game, method="learned", seconds=given.seconds, seed=given.seed
                 )
                 mean, margin = found.exploitability, found.exploitability - found.interval[0]
-                cells = f"{exact:.4f}", f"{mean:.4f} ± {margin:.4f}", f"{mean / exact:.0%}"
+                cells = f"{exact:.4f}", f"{mean:.4f} ± {margin:.4f}"
                 row(f"`{game}`", label, *cells, f"{exact - mean:.4f}")
 
 

@@ -30,6 +30,10 @@ class Budget:
         periods = self._config.freezes
         return self._share(*self.position) * periods - int(self._share(*position) * periods + 1e-9)
 
+    def outlasts_period(self, more_steps: int, since: float) -> bool:
+        """Whether work that began at the time `since` has by itself filled a freezing period."""
+        return self._share(more_steps, self.clock() - since) * self._config.freezes >= 1
+
     def _share(self, steps: int, seconds: float) -> float:
         if self._config.steps is not None:
             return steps / self._config.steps

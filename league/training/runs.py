@@ -105,7 +105,6 @@ def resume(
             require_trust(name, trust)
         (done_steps, done_seconds), old = saved["position"], found.config()
         changed = (settings.steps, settings.seconds) != (old.steps, old.seconds)
-        saved["spent"] &= not changed
         if changed and ((steps or np.inf) < done_steps or (seconds or np.inf) < done_seconds):
             raise UserError(
                 f"{found.folder} has already trained {done_steps:,} steps in {done_seconds:.1f} s. "
@@ -151,7 +150,7 @@ def _run(
     callback: Callback | None,
 ) -> Status:
     steps, seconds = saved.get("position", (0, 0.0))
-    declined = False
+    spent, declined = saved.get("spent_budget") == [config.steps, config.seconds], False
 
     def watcher(status: Status) -> None:
         nonlocal declined
@@ -167,7 +166,7 @@ def _run(
             trainees,
             arena,
             writer,
-            Budget(config, clock, steps, saved.get("spent", False)),
+            Budget(config, clock, steps, spent),
             trusted,
             saved,
         )

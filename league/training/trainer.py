@@ -103,10 +103,12 @@ class Trainer:
 
     def _train(self, trainee: Trainee, stopped: Callable[[], bool]) -> None:
         budget, repeatable = self._budget, self._arena.game.compiled
+        began = budget.clock()
 
         def enough(steps: int) -> bool:
             # A repeatable run finishes its rollout, so that stopping leaves no trace in it.
-            return budget.progress(steps) >= 1 or (not repeatable and stopped())
+            halted = not repeatable and stopped()
+            return halted or budget.progress(steps) >= 1 or budget.outlasts_period(steps, began)
 
         self._iteration += 1
         trainee.age = budget.periods_since(trainee.career.frozen_at)
@@ -154,7 +156,7 @@ class Trainer:
     def _commit(self) -> None:
         header = {
             "position": self._budget.position,
-            "spent": self._budget.spent,
+            "spent_budget": [self._config.steps, self._config.seconds] * self._budget.spent,
             "iteration": self._iteration,
             "careers": [asdict(trainee.career) for trainee in self._trainees],
             "ledger": asdict(self._referee.ledger),
