@@ -77,7 +77,7 @@ class Referee:
     def _play(self, pairs: list[Pair], rng: np.random.Generator, last: bool) -> list[Result]:
         ledger, arena, game = self.ledger, self._arena, self._arena.game
         fewest = FEWEST_EPISODES[game.compiled] * len(lineups_for(pairs, len(self._traits.sides)))
-        length = ledger.episode_steps or game.spec.episode_steps or np.inf
+        length = ledger.episode_steps or np.inf  # Until one has ended, episodes may be endless.
         # The champion is rated on credit, up to a tenth of all training.
         overdraft = (
             PETTY_DECISIONS[game.compiled] / game.spec.slots,

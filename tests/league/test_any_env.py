@@ -26,9 +26,15 @@ def test_env_trains_freezes_plays_and_draws(name, encoder):
 
 
 def test_agents_that_join_in_mid_episode_train(tmp_path):
-    game = "pettingzoo.test.example_envs.generated_agents_parallel_v0:parallel_env"
+    game = "pettingzoo.test.example_envs.generated_agents_env_v0:env"
     assert league.train(game, tmp_path, steps=1500, freezes=2, workers=0).players == 3
     assert league.match(tmp_path, "random", game=game, episodes=4, workers=0).episodes == 4
+
+
+def test_env_whose_episodes_never_end_trains_and_stays_unrated(tmp_path):
+    game = "pettingzoo.test.example_envs.generated_agents_parallel_v0:parallel_env"
+    league.train(game, tmp_path, steps=1500, freezes=2, workers=0)
+    assert [player.rating for player in league.standings(tmp_path).players] == [None] * 3
 
 
 def test_cartpole_is_learned_as_a_game_with_one_agent(tmp_path):
