@@ -102,6 +102,13 @@ class GameSpec:
         return sides
 
     @property
+    def bluffing(self) -> bool:
+        """Zero-sum with secrets that agents can keep track of, so good play mixes its actions."""
+        return (
+            self.setting == "adversarial" and self.perfect_recall and not self.perfect_information
+        )
+
+    @property
     def slots(self) -> int:
         """How many agents can act in one step."""
         return 1 if self.turn_based else len(self.agents)

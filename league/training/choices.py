@@ -28,12 +28,8 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
     tuned = [name for name in LEARNERS if getattr(config, name) != getattr(TrainConfig(), name)]
 
     if config.learner == "auto":
-        hidden = spec.perfect_recall and not spec.perfect_information
-        suits = (
-            hidden
-            and not meets_others
-            and not learner_class("regret").objection(spec, config.network)
-        )
+        fits = not meets_others and not learner_class("regret").objection(spec, config.network)
+        suits = spec.bluffing and fits
         config = replace(config, learner=tuned[0] if tuned else "regret" if suits else "ppo")
     name, learner = config.learner, learner_class(config.learner)
     if unused := [other for other in tuned if other != name]:
@@ -44,11 +40,9 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
         raise UnsupportedError(f"{name} plays only itself. For other opponents, use --learner ppo.")
 
     if config.scheme == "auto":
-        rivals = (
-            learner.meets_opponents
-            and spec.setting != "cooperative"
-            and not plays_alone(config, game)
-        )
+        # In bluffing, learning to exploit past players leads away from the equilibrium.
+        rivals = learner.meets_opponents and spec.setting != "cooperative" and not spec.bluffing
+        rivals &= not plays_alone(config, game)
         config = replace(config, scheme="pfsp" if rivals else "self_play")
     if meets_others and plays_alone(config, game):
         raise UnsupportedError(

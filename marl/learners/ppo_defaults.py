@@ -12,8 +12,7 @@ def resolved(
     settings: PpoSettings, game: Game, responding: bool, most_steps: int | None = None
 ) -> PpoSettings:
     spec, duel = game.spec, game.spec.setting == "adversarial"
-    # Bluffing needs mixed strategies, around which plain policy gradient cycles.
-    bluffing = duel and spec.perfect_recall and not (spec.perfect_information or responding)
+    bluffing = spec.bluffing and not responding  # Plain policy gradient cycles around a mixture.
     # In a game of turns, a rival can steer play into lines that only exploration has seen.
     wary = duel and spec.turn_based and not (bluffing or responding)
     wanted = 4096 if not game.compiled else 32768 if bluffing else 16384

@@ -131,7 +131,7 @@ def test_resume_takes_a_new_total_and_does_nothing_when_it_is_met(tmp_path):
         ("rps", {}, "regret", "self_play"),
         ("kuhn", {"scheme": "pfsp"}, "ppo", "pfsp"),
         ("kuhn", {"against": "random"}, "ppo", "best_response"),
-        ("kuhn(players=3)", {}, "ppo", "pfsp"),
+        ("kuhn(players=3)", {}, "ppo", "self_play"),
         ("tic_tac_toe", {}, "ppo", "pfsp"),
         ("spread", {}, "ppo", "self_play"),
     ],
