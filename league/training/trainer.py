@@ -80,7 +80,8 @@ class Trainer:
                 self._freeze(trainee, last=False)
             elif budget.clock() - self._committed_at > CHECKPOINT_SECONDS:
                 self._commit()
-            watcher(self._status())
+            if budget.progress() < 1:  # The end is shown once the champion is frozen.
+                watcher(self._status())
         budget.spent = budget.progress() >= 1
         if budget.spent and budget.steps > main.career.frozen_at[0]:
             self._freeze(main, last=True)
