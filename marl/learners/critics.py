@@ -41,7 +41,7 @@ class CentralCritic(nn.Module):
                 f"A central critic would read {views:,} numbers, over the limit of {MAX_INPUTS:,}."
             )
         self.normaliser, self.returns = Normaliser(views), ReturnScale()
-        self.normaliser.activate(torch.tensor(spec.observation_dtype != np.int8))
+        self.normaliser.active.copy_(torch.tensor(spec.observation_dtype != np.int8))
         with seeded(seed):
             sizes = views + self.agents * (1 + self.choices), width, width, 1 + self.choices
             self.matrices = nn.ParameterList(matrix(*pair) for pair in pairwise(sizes))

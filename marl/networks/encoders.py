@@ -36,7 +36,7 @@ class Mlp(Encoder):
         self.size, self.normaliser = shape[0], Normaliser(shape[0])
 
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
-        self.normaliser.activate((bounds > 1) & normalise)
+        self.normaliser.active.copy_((bounds > 1) & normalise)
 
     def track(self, flat: Tensor) -> None:
         self.normaliser.update(flat.float())
@@ -107,7 +107,7 @@ class Attention(Encoder):
         self.embed, self.query = matrix(shape[1], size), matrix(size, size)
 
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
-        self.normaliser.activate((bounds.view(self.shape).amax(dim=0) > 1) & normalise)
+        self.normaliser.active.copy_((bounds.view(self.shape).amax(dim=0) > 1) & normalise)
 
     def track(self, flat: Tensor) -> None:
         entities = flat.reshape(-1, self.shape[1]).float()

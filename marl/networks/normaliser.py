@@ -76,9 +76,6 @@ class Normaliser(nn.Module):
         self.register_buffer("shift", torch.zeros(size))
         self.register_buffer("scale", torch.ones(size))
 
-    def activate(self, features: Tensor) -> None:
-        self.active.copy_(features)
-
     def update(self, values: Tensor) -> None:
         if self.active.any():
             self.moments.update(values)

@@ -5,7 +5,9 @@ import numpy as np
 from envs.arrays import Floats, Ints
 from envs.jit import kernel
 from envs.tree import Tree
+from marl.policies.fixed import UniformPolicy
 from marl.solvers.best_response import evaluate_plan
+from marl.solvers.plans import plan_of
 from marl.solvers.sweeps import collect, spread
 
 ROUND = 10
@@ -38,11 +40,6 @@ def _update(
     spread(behaviour, parents, starts, sets, plan)
 
 
-@kernel
-def _start(behaviour: Floats, parents: Ints, starts: Ints, plan: Floats) -> None:
-    spread(behaviour, parents, starts, np.arange(len(parents)), plan)
-
-
 def solve(tree: Tree, target: float, max_iterations: int) -> Floats:
     """Return the average plan, once its exploitability is at most `target` or time is up.
 
@@ -54,8 +51,7 @@ def solve(tree: Tree, target: float, max_iterations: int) -> Floats:
     state = np.zeros((5, len(tree.sequence_actions)))
     _, behaviour, plan, average, _ = state
     counts = np.diff(tree.set_starts)
-    behaviour[agents:], plan[:agents] = np.repeat(1 / counts, counts), 1
-    _start(behaviour, tree.set_parents, tree.set_starts, plan)
+    behaviour[agents:], plan[:] = np.repeat(1 / counts, counts), plan_of(tree, UniformPolicy())
     for iteration in range(1, max_iterations + 1):
         weight = float(iteration) ** 2
         average[:agents] += weight
