@@ -11,8 +11,8 @@ import tomli_w
 
 from envs.errors import UserError, check_range, unknown
 from envs.options import converted
-from marl.learners import LEARNERS
-from marl.settings import NetworkSettings, PpoSettings, RegretSettings, ranged
+from marl.learners import LEARNERS, learner_class
+from marl.settings import NetworkSettings, ranged
 
 T = TypeVar("T")
 
@@ -28,11 +28,13 @@ class TrainConfig:
     seed: int = ranged(0, 0, 2**63 - 1)
     """Seeds the network, the envs and the matchmaking."""
     learner: str = "auto"
-    """ppo, regret, or auto to choose by the game's traits."""
+    """auto chooses by the game's traits. With --help, a named learner lists its own options."""
     scheme: str = "auto"
     """Who is played: self_play, fictitious, pfsp, alphastar, psro, best_response or auto."""
     against: tuple[str, ...] = ()
     """A fixed opponent; repeatable. With no scheme named, the run is a pure best response."""
+    init: str | None = None
+    """A player whose network the learner starts from."""
     freezes: int = ranged(20, 1, 2000)
     """How many times the main learner is frozen, evenly over the budget."""
     workers: int | None = ranged(None, 0, 1024)
@@ -40,8 +42,11 @@ class TrainConfig:
     device: str = "cpu"
     """The torch device that learns."""
     network: NetworkSettings = field(default_factory=NetworkSettings)
-    ppo: PpoSettings = field(default_factory=PpoSettings)
-    regret: RegretSettings = field(default_factory=RegretSettings)
+    tuning: Mapping[str, Any] = field(default_factory=dict)
+    """Each learner's settings by its name, for those that have been given any."""
+
+    def settings_of(self, learner: str) -> Any:
+        return self.tuning.get(learner) or learner_class(learner).Settings()
 
 
 def overridden(config: TrainConfig, changes: Mapping[str, Any]) -> TrainConfig:
@@ -52,7 +57,18 @@ def overridden(config: TrainConfig, changes: Mapping[str, Any]) -> TrainConfig:
     kept = {key: value for key, value in changes.items() if key not in ("seconds", "steps")}
     if budget:
         kept |= {"seconds": None, "steps": None, budget[0]: changes[budget[0]]}
-    return _changed(config, kept, "")
+    tuning = dict(config.tuning)
+    for written in [key for key in kept if key.replace("-", "_") in LEARNERS]:
+        name = written.replace("-", "_")
+        tuning[name] = _changed_table(config.settings_of(name), kept.pop(written), name)
+    return replace(_changed(config, kept, ""), tuning=tuning)
+
+
+def options_of(config: TrainConfig) -> dict[str, Any]:
+    """Return a config under the keys that users write, where each learner has a table."""
+    return {key: value for key, value in vars(config).items() if key != "tuning"} | {
+        **config.tuning
+    }
 
 
 def read_config(path: Path) -> TrainConfig:
@@ -69,9 +85,16 @@ def read_config(path: Path) -> TrainConfig:
 
 
 def config_text(config: TrainConfig, game: str) -> str:
-    unused = set(LEARNERS) - {config.learner}
     table = asdict(config, dict_factory=lambda items: {k: v for k, v in items if v is not None})
-    return tomli_w.dumps({"game": game} | {k: v for k, v in table.items() if k not in unused})
+    tuning = table.pop("tuning")
+    return tomli_w.dumps({"game": game} | table | tuning)
+
+
+def _changed_table(settings: T, value: Any, name: str) -> T:
+    table = vars(value) if isinstance(value, type(settings)) else value
+    if not isinstance(table, Mapping):
+        raise UserError(f"{name} must be a table of options, not {value!r}.")
+    return _changed(settings, table, f"{name}.")
 
 
 def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
@@ -84,15 +107,12 @@ def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
     for written, value in changes.items():
         key = written.replace("-", "_")
         name = prefix + key
-        if key not in declared:
-            raise unknown("option", name, _option_names(TrainConfig, ""))
+        if key not in declared or name == "tuning":
+            raise unknown("option", name, _known_options(type(given), prefix))
         if key in checked:
             raise UserError(f"{name} is given twice.")
         if is_dataclass(hints[key]):
-            table = vars(value) if isinstance(value, hints[key]) else value
-            if not isinstance(table, Mapping):
-                raise UserError(f"{name} must be a table of options, not {value!r}.")
-            checked[key] = _changed(getattr(given, key), table, f"{name}.")
+            checked[key] = _changed_table(getattr(given, key), value, name)
         elif typing.get_origin(hints[key]) is tuple:
             items = value if isinstance(value, list | tuple) else [value]
             checked[key] = tuple(converted(name, _text(item), str) for item in items)
@@ -106,6 +126,14 @@ def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
 
 def _text(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
+
+
+def _known_options(settings: type, prefix: str) -> list[str]:
+    """Return a table's options and, in case it is the wrong table, those most often meant."""
+    names = _option_names(settings, prefix) + _option_names(TrainConfig, "")
+    for learner in "ppo", "regret":
+        names += _option_names(learner_class(learner).Settings, f"{learner}.")
+    return [name for name in dict.fromkeys([*names, *LEARNERS]) if name != "tuning"]
 
 
 def _option_names(settings: Any, prefix: str) -> list[str]:

@@ -14,6 +14,11 @@ def ranged(default: Any, low: float, high: float) -> Any:
     return field(default=default, metadata={"range": (low, high)})
 
 
+def code(default: Any) -> Any:
+    """An option that may name a function of the user's, which only they can let a run import."""
+    return field(default=default, metadata={"code": True})
+
+
 def filled(settings: T, **defaults: Any) -> T:
     """Return `settings` with each None replaced by its default."""
     given: Any = settings
@@ -26,7 +31,7 @@ def filled(settings: T, **defaults: Any) -> T:
 class NetworkSettings:
     """The network that all agents share."""
 
-    encoder: str = "auto"
+    encoder: str = code("auto")
     """auto (by the observation space), mlp, cnn, attention, or your own as FILE.py:FACTORY."""
     width: int = ranged(128, 4, 4096)
     """Units in each hidden layer."""
@@ -78,7 +83,7 @@ class PpoSettings:
     """One controller sees a whole team's observations and picks its joint action."""
     reward_scale: float = ranged(1.0, 1e-9, 1e9)
     """Multiplies the game's rewards before shaping is added; for training only."""
-    shaping: str | None = None
+    shaping: str | None = code(None)
     """FILE.py:FUNCTION from a Step to (envs, agents) extra rewards; for training only."""
 
 

@@ -13,6 +13,8 @@ COMMANDS = {
     "match": "Play players against each other.",
     "standings": "Rank a run's players, or several runs together.",
     "watch": "Watch or play a match in a window, or save it.",
+    "report": "Write an HTML page about a run, or compare several.",
+    "export": "Write a player as an ONNX model.",
 }
 MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
 

@@ -2,32 +2,38 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field, make_dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import tyro
 
 from envs.loading import load_game
 from envs.paths import user_path
 from league.cli.flags import Repeated, parse
-from league.config import TrainConfig, read_config
+from league.config import TrainConfig, options_of, overridden, read_config
 from league.store.writer import require_free
+from marl.learners import LEARNERS, learner_class
 
 
 def main(arguments: Sequence[str]) -> None:
     # The file supplies the flags' defaults, so it is read before them.
     finder = argparse.ArgumentParser("league train", add_help=False, allow_abbrev=False)
     finder.add_argument("--config", type=Path)
-    file = finder.parse_known_args(arguments)[0].config
-    saved = read_config(file) if file else TrainConfig()
+    finder.add_argument("--learner")
+    found = finder.parse_known_args(arguments)[0]
+    saved = read_config(found.config) if found.config else TrainConfig()
+    tables = {
+        word[2:].partition(".")[0].replace("-", "_") for word in arguments if word[:2] == "--"
+    }
+    named = [name for name in LEARNERS if name in {found.learner, *tables, *saved.tuning}]
+    Options = _options_class(named)  # noqa: N806
+    defaults = options_of(replace(saved, seconds=None, steps=None, against=()))
 
     def command(
         game: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="GAME")],
         out: Annotated[Path, tyro.conf.arg(metavar="RUN")],
-        settings: Annotated[TrainConfig, tyro.conf.arg(name="")] = replace(  # noqa: B008
-            saved, seconds=None, steps=None, against=()
-        ),
+        options: Annotated[Options, tyro.conf.arg(name="")] = Options(**defaults),  # type: ignore[valid-type]  # noqa: B008
         config: Path | None = None,
         trust: Annotated[Repeated, tyro.conf.arg(metavar="CODE")] = (),
         json: tyro.conf.FlagCreatePairsOff[bool] = False,
@@ -46,10 +52,17 @@ def main(arguments: Sequence[str]) -> None:
         from league.cli.training import describe, follow  # Slow, so after the quick checks.
         from league.training.runs import train
 
-        if settings.seconds is None and settings.steps is None:
-            settings = replace(settings, seconds=saved.seconds, steps=saved.steps)
-        settings = replace(settings, against=settings.against or saved.against)
+        given = {key: value for key, value in vars(options).items() if key != "tuning"}
+        settings = overridden(saved, given | {"against": given["against"] or saved.against})
         describe(loaded.spec)
         follow(lambda show: train(loaded, out, config=settings, callback=show, trust=trust), json)
 
     parse("train", command, arguments, config=(tyro.conf.UseAppendAction,))
+
+
+def _options_class(learners: Sequence[str]) -> Any:
+    """Return TrainConfig with a table of flags for each of these learners."""
+    hidden: Any = "tuning", tyro.conf.Suppress[dict[str, Any]], field(default_factory=dict)
+    settings = {name: learner_class(name).Settings for name in learners}
+    tables = [(name, kind, field(default_factory=kind)) for name, kind in settings.items()]
+    return make_dataclass("Options", [hidden, *tables], bases=(TrainConfig,), frozen=True)

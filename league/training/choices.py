@@ -1,16 +1,17 @@
 """Settling what a config leaves open, by the game's traits, and refusing what cannot work."""
 
-from dataclasses import replace
-
-import torch
+from dataclasses import fields, replace
+from typing import Any
 
 from envs.adapters.user_code import absolute_name
 from envs.errors import UnsupportedError, UserError
 from envs.game import Game
 from league.config import DEFAULT_SECONDS, TrainConfig
+from league.players import Player
 from league.schemes import scheme_named
-from marl.learners import LEARNERS, learner_class
+from marl.learners import learner_class
 from marl.objectives import teams_of
+from marl.settings import NetworkSettings
 
 MAX_FIXED = 12
 
@@ -25,11 +26,11 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
     meets_others = bool(config.against) or (
         config.scheme != "auto" and scheme_named(config.scheme).meets_others
     )
-    tuned = [name for name in LEARNERS if getattr(config, name) != getattr(TrainConfig(), name)]
+    tuned = [name for name, given in config.tuning.items() if given != type(given)()]
 
     if config.learner == "auto":
-        fits = not meets_others and not learner_class("regret").objection(spec, config.network)
-        suits = spec.bluffing and fits
+        suits = spec.bluffing and not meets_others and config.init is None
+        suits = suits and not learner_class("regret").objection(spec, config.network)
         config = replace(config, learner=tuned[0] if tuned else "regret" if suits else "ppo")
     name, learner = config.learner, learner_class(config.learner)
     if unused := [other for other in tuned if other != name]:
@@ -38,6 +39,8 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
         raise UnsupportedError(f"{name} cannot learn {spec.name}: it needs {objection}.")
     if meets_others and not learner.meets_opponents:
         raise UnsupportedError(f"{name} plays only itself. For other opponents, use --learner ppo.")
+    if config.init is not None and not learner.warm_starts:
+        raise UnsupportedError(f"{name} cannot start from a player, so leave --init out.")
 
     if config.scheme == "auto":
         # In bluffing, learning to exploit past players leads away from the equilibrium.
@@ -53,28 +56,48 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
     if len(config.against) > MAX_FIXED:
         raise UserError(f"A run can have at most {MAX_FIXED} fixed opponents.")
 
-    # Code is stored by a name that works from any folder.
-    network = replace(config.network, encoder=absolute_name(config.network.encoder))
-    ppo = replace(config.ppo, shaping=config.ppo.shaping and absolute_name(config.ppo.shaping))
-    config = replace(config, network=network, ppo=ppo)
     main = scheme_named(config.scheme).entrants[0]
     # One that starts again at each freeze must learn all that it can within a period.
     iterations = config.freezes * (12 if main.reset_chance else 2)
     most_steps = config.steps and config.steps // iterations
-    settings = learner.resolved(getattr(config, name), game, main.responding, most_steps)
-    return replace(config, **{name: settings})
+    settings = learner.resolved(config.settings_of(name), game, main.responding, most_steps)
+    return replace(config, network=_portable(config.network), tuning={name: _portable(settings)})
+
+
+def starting_from(config: TrainConfig, init: Player | None) -> TrainConfig:
+    """Name the player, and take its network's settings unless others were asked for."""
+    blueprint = init and init.policy.stored().description.get("blueprint")
+    if blueprint and config.network == NetworkSettings():
+        config = replace(config, network=NetworkSettings(**blueprint["settings"]))
+    return replace(config, init=init.name if init else None)
 
 
 def plays_alone(config: TrainConfig, game: Game) -> bool:
     """Whether two players can never share an episode."""
-    return len(game.spec.sides) == 1 or (config.ppo.joint and len(teams_of(game.spec)) == 1)
+    joint = getattr(config.settings_of(config.learner), "joint", False)
+    return len(game.spec.sides) == 1 or (joint and len(teams_of(game.spec)) == 1)
 
 
 def named_code(config: TrainConfig) -> list[str]:
-    return [name for name in (config.network.encoder, config.ppo.shaping) if name and ":" in name]
+    tables = config.network, *config.tuning.values()
+    return [name for settings in tables for name in _code_in(settings).values()]
+
+
+def _code_in(settings: Any) -> dict[str, str]:
+    options = (item.name for item in fields(settings) if item.metadata.get("code"))
+    return {name: value for name in options if ":" in (value := getattr(settings, name) or "")}
+
+
+def _portable(settings: Any) -> Any:
+    """Name code in a way that works from any folder."""
+    return replace(settings, **{key: absolute_name(one) for key, one in _code_in(settings).items()})
 
 
 def check_device(name: str) -> None:
+    if name == "cpu":
+        return
+    import torch  # Tabular learners run without it.
+
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:

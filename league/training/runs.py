@@ -16,15 +16,15 @@ from envs.game import Game
 from envs.loading import GameSource, load_game
 from envs.paths import user_path
 from league.clock import running_clock
-from league.config import TrainConfig, config_text, overridden, read_config
+from league.config import TrainConfig, config_text, options_of, overridden, read_config
 from league.evaluation.arena import Arena
-from league.players import Player, load_players
+from league.players import Player, load_player, load_players
 from league.schemes import scheme_named
 from league.store.origin import Origin
 from league.store.run import Run
 from league.store.writer import RunWriter, require_free
 from league.training.budget import Budget
-from league.training.choices import check_device, named_code, resolved
+from league.training.choices import check_device, named_code, resolved, starting_from
 from league.training.status import Status
 from league.training.stopping import stop_requests
 from league.training.trainee import Career, Trainee
@@ -32,7 +32,7 @@ from league.training.trainer import Trainer
 from marl.learners import learner_class
 from marl.learners.learner import Learner, Setup
 from marl.opponents import Opponents
-from marl.policy import Storable
+from marl.policy import Policy, Storable
 from marl.user_code import require_trust
 
 Callback = Callable[[Status], object]
@@ -66,15 +66,18 @@ def train(
     folder = user_path(out)
     require_free(folder)
     base = read_config(Path(config)) if isinstance(config, str | Path) else config or TrainConfig()
-    base = overridden(TrainConfig(), vars(base))
+    base = overridden(TrainConfig(), options_of(base))
     rivals: Any = options.pop("against", base.against)
     rivals = list(rivals) if isinstance(rivals, list | tuple) else [rivals]
+    start = options.pop("init", base.init)
     settings, loaded = overridden(base, options), load_game(game)
     fixed = load_players(rivals, loaded, trust)
+    init = None if start is None else load_player(start, loaded, trust=trust)
+    settings = starting_from(settings, init)
     settings = resolved(replace(settings, against=tuple(one.name for one in fixed)), loaded)
     with ExitStack() as stack:
         # The learners come first, so that settings they refuse leave no folder behind.
-        trainees = _trainees(settings, loaded, [], stack)
+        trainees = _trainees(settings, loaded, [], stack, init.policy if init else None)
         writer = stack.enter_context(RunWriter.create(folder, Origin.of(loaded.spec)))
         writer.write_config(config_text(settings, loaded.spec.name))
         trusted = named_code(settings)
@@ -119,15 +122,20 @@ def resume(
 
 
 def _trainees(
-    config: TrainConfig, game: Game, careers: list[dict[str, Any]], stack: ExitStack
+    config: TrainConfig,
+    game: Game,
+    careers: list[dict[str, Any]],
+    stack: ExitStack,
+    init: Policy | None = None,
 ) -> list[Trainee]:
     scheme, trainees = scheme_named(config.scheme), []
 
     def make_learner(number: int, opponents: Opponents, generation: int) -> Learner:
         seed = int(np.random.default_rng([config.seed, number, generation]).integers(2**63))
         setup = Setup(game, opponents, config.network, seed, config.workers, config.device)
-        setup = replace(setup, responding=scheme.entrants[number].responding)
-        return learner_class(config.learner)(setup, getattr(config, config.learner))
+        responding = scheme.entrants[number].responding
+        setup = replace(setup, responding=responding, init=None if generation else init)
+        return learner_class(config.learner)(setup, config.settings_of(config.learner))
 
     for number, entrant in enumerate(scheme.entrants):
         career = Career(**careers[number]) if careers else Career()

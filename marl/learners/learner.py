@@ -28,6 +28,8 @@ class Setup:
     """The seats to learn against an opponent, each as a task of its own; None is the game's."""
     responding: bool = False
     """The aim is a best response to the opponents, which need not mix its actions."""
+    init: Policy | None = None
+    """The player to start from, for a learner that has `warm_starts`."""
 
 
 class Report(NamedTuple):
@@ -64,6 +66,10 @@ class Learner(Protocol):
 
 
 class LearnerClass(Protocol):
+    Settings: type[Any]
+    """A frozen dataclass of its options, from which their flags, keys and help are made."""
+    warm_starts: bool
+    """Whether it can start from a player's weights."""
     meets_opponents: bool
     """Whether it can learn against others, and not only against itself."""
 

@@ -14,8 +14,9 @@ from envs.spec import GameSpec
 from marl.learners import ppo_defaults
 from marl.learners.critics import CentralCritic
 from marl.learners.learner import Report, Setup
+from marl.learners.starting import first_network
 from marl.minibatches import Minibatch, minibatches
-from marl.networks.network import Network, load_weights, weights_of
+from marl.networks.network import load_weights, weights_of
 from marl.networks.optimiser import Optimiser, flatten
 from marl.networks.policy import NetworkPolicy
 from marl.objectives import Objective
@@ -39,7 +40,8 @@ COUNTS_KEPT = 0.95
 
 
 class Ppo:
-    meets_opponents = True
+    Settings = PpoSettings
+    meets_opponents = warm_starts = True
     resolved = staticmethod(ppo_defaults.resolved)
 
     @staticmethod
@@ -58,7 +60,7 @@ class Ppo:
         self._settings, self._game = settings, game
         self._joint = JointView(spec) if settings.joint else None
         seen = self._joint.spec if self._joint else _told_apart(spec, setup.sides or ())
-        self._network = Network.for_game(seen, setup.network, setup.seed).on(setup.device)
+        self._network = first_network(setup, seen)
         self._actor, self._optimiser = (
             NetworkPolicy(self._network),
             Optimiser(self._network, MAX_NORM),

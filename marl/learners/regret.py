@@ -37,7 +37,8 @@ VALUE_WEIGHT = 0.002
 
 
 class Regret:
-    meets_opponents = False
+    Settings = RegretSettings
+    meets_opponents = warm_starts = False
 
     @staticmethod
     def objection(spec: GameSpec, network: NetworkSettings) -> str | None:

@@ -1,5 +1,6 @@
 """From stored data back to a policy."""
 
+import pkgutil
 from collections.abc import Collection
 
 from envs.errors import UserError
@@ -12,6 +13,13 @@ from marl.policies.users import UsersPolicy
 from marl.policy import Storable, Stored
 from marl.state import part
 from marl.user_code import require_trust
+
+KINDS = {
+    "linear": "marl.policies.linear:restored",
+    "planner": "marl.policies.planner:restored",
+    "search": "marl.policies.search:restored",
+}
+"""More kinds of policy, each with a function that takes the arguments of `restore`."""
 
 
 def restore(stored: Stored, spec: GameSpec, trusted: Collection[str]) -> Storable:
@@ -45,4 +53,7 @@ def restore(stored: Stored, spec: GameSpec, trusted: Collection[str]) -> Storabl
         case "user":
             require_trust(description["name"], trusted)
             return UsersPolicy.named(description["name"], spec)
+        case kind if kind in KINDS:
+            policy: Storable = pkgutil.resolve_name(KINDS[kind])(stored, spec, trusted)
+            return policy
     raise UserError(f"A player of the kind '{description['kind']}' needs a newer marl-league.")

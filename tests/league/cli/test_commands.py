@@ -95,7 +95,7 @@ def test_flags_take_precedence_over_the_config_file(command, tmp_path):
         4,
         ("random", "cfr"),
     )
-    assert (config.ppo.epochs, config.ppo.rollout) == (3, 256)
+    assert (config.tuning["ppo"].epochs, config.tuning["ppo"].rollout) == (3, 256)
 
 
 @pytest.mark.parametrize(
