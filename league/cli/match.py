@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from league.cli.flags import Loading, Output, Players, Seats, parse
 from league.cli.output import console, print_json, print_table, sampled
@@ -19,6 +20,8 @@ class Flags(Output, Loading, Seats):
     """The same seed plays the same episodes."""
     workers: int | None = None
     """Processes for envs written in Python; by default as many as help."""
+    record: Path | None = None
+    """Keep the games in this new file, for `league estimate` and the imitation learner."""
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -33,10 +36,11 @@ def main(arguments: Sequence[str]) -> None:
             seats=flags.seats(),
             seed=flags.seed,
             workers=flags.workers,
+            record=flags.record,
             trust=flags.trust,
         )
     if flags.json:
-        print_json(asdict(result))
+        print_json(asdict(result) | {"recorded": flags.record and str(flags.record)})
         return
     rows = []
     for at, name in enumerate(result.players):
@@ -50,3 +54,5 @@ def main(arguments: Sequence[str]) -> None:
     if result.records and len(result.players) > 1:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in result.records[0].items())
         print(f"\n{result.players[0]}: {counts}")
+    if flags.record:
+        print(f"\nRecorded the games in {flags.record}.")

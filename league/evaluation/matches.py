@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from envs.options import converted
 from league.evaluation.arena import Arena
 from league.evaluation.estimates import Estimate, Interval, Tally
 from league.evaluation.lineups import numbered, rotations
+from league.evaluation.recorded import RecordedArena, claimed
 from league.players import PlayerSource, load_players
+from league.store.files import write_whole
+from marl.recorder import Recorder
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,14 @@ def match(
     seats: Mapping[str, PlayerSource] | None = None,
     seed: int = 0,
     workers: int | None = None,
+    record: str | Path | None = None,
     trust: Collection[str] = (),
 ) -> Match:
     """Play `episodes` in all, shared evenly among the lineups, and at least two of each.
 
     The default is 10,000 in a compiled game and 500 in others. `seats` places a player on an
-    agent, a role or a team; the others rotate through what is left.
+    agent, a role or a team; the others rotate through what is left. `record` is a new file
+    in which to keep the games.
     """
     check_range("seed", seed, 0, 2**63 - 1)
     sources, placed = numbered(players, seats or {})
@@ -54,9 +60,19 @@ def match(
     total = converted("episodes", total, int)
     check_range("episodes", total, 1, 10**9)
     counts = [max(2, (total + at) // len(lineups)) for at in range(len(lineups))]
-    with Arena(played, workers) as arena:
-        policies = [[loaded[number].policy for number in lineup] for lineup in lineups]
-        tallies = arena.play(policies, counts, np.random.default_rng(seed))
+    policies = [[loaded[number].policy for number in lineup] for lineup in lineups]
+    rng = np.random.default_rng(seed)
+    if record is None:
+        with Arena(played, workers) as arena:
+            tallies = arena.play(policies, counts, rng)
+    else:
+        recorder = Recorder(spec, [(player.name, player.policy) for player in loaded])
+        with (
+            claimed(record) as path,
+            RecordedArena(played, workers, recorder, lineups, counts) as arena,
+        ):
+            tallies = arena.play(policies, counts, rng)
+            write_whole(path, recorder.recording().to_bytes())
 
     overall, by_seat = [], []
     for number in range(len(loaded)):
