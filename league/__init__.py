@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from league.evaluation.standings import standings
     from league.players import Player, load_player
     from league.training.runs import resume, train
+    from league.training.seeds import train_seeds
     from league.viewer.players import watch
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "resume",
     "standings",
     "train",
+    "train_seeds",
     "watch",
 ]
 
@@ -31,6 +33,7 @@ _HOMES = {
     "resume": "league.training.runs",
     "standings": "league.evaluation.standings",
     "train": "league.training.runs",
+    "train_seeds": "league.training.seeds",
     "watch": "league.viewer.players",
 }
 

@@ -17,6 +17,21 @@ from marl.settings import NetworkSettings, ranged
 T = TypeVar("T")
 
 DEFAULT_SECONDS = 60.0
+MAX_STAGES = 100
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A part of a curriculum."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Game options that replace the run's own."""
+    against: tuple[str, ...] = ()
+    """The only opponents; by default those of the run's scheme."""
+    until: float | None = ranged(None, -1e18, 1e18)
+    """Advance once the mean return per agent is shown to be at least this."""
+    at_most: float | None = ranged(None, 1e-6, 1.0)
+    """Its share of the budget; by default, the stages and the run's own game share evenly."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +56,18 @@ class TrainConfig:
     """Processes for envs written in Python; by default as many as help."""
     device: str = "cpu"
     """The torch device that learns."""
+    tensorboard: bool = False
+    """Also write the metrics to RUN/tensorboard."""
+    curriculum: tuple[Stage, ...] = ()
+    """What the main learner plays before the run's own game and scheme."""
     network: NetworkSettings = field(default_factory=NetworkSettings)
     tuning: Mapping[str, Any] = field(default_factory=dict)
     """Each learner's settings by its name, for those that have been given any."""
+
+    @property
+    def opponents(self) -> list[str]:
+        """The fixed ones, and those of the curriculum."""
+        return [*self.against, *(name for stage in self.curriculum for name in stage.against)]
 
     def settings_of(self, learner: str) -> Any:
         return self.tuning.get(learner) or learner_class(learner).Settings()
@@ -71,6 +95,12 @@ def options_of(config: TrainConfig) -> dict[str, Any]:
     }
 
 
+def given_config(config: TrainConfig | str | Path | None) -> TrainConfig:
+    if isinstance(config, str | Path):
+        return read_config(Path(config))
+    return overridden(TrainConfig(), options_of(config or TrainConfig()))
+
+
 def read_config(path: Path) -> TrainConfig:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -87,6 +117,8 @@ def read_config(path: Path) -> TrainConfig:
 def config_text(config: TrainConfig, game: str) -> str:
     table = asdict(config, dict_factory=lambda items: {k: v for k, v in items if v is not None})
     tuning = table.pop("tuning")
+    if not config.curriculum:
+        del table["curriculum"]
     return tomli_w.dumps({"game": game} | table | tuning)
 
 
@@ -103,7 +135,7 @@ def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
         {item.name: item for item in fields(given)},
         typing.get_type_hints(type(given)),
     )
-    checked = {}
+    checked: dict[str, Any] = {}
     for written, value in changes.items():
         key = written.replace("-", "_")
         name = prefix + key
@@ -113,6 +145,12 @@ def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
             raise UserError(f"{name} is given twice.")
         if is_dataclass(hints[key]):
             checked[key] = _changed_table(getattr(given, key), value, name)
+        elif name == "curriculum":
+            checked[key] = _stages(value)
+        elif typing.get_origin(hints[key]) is Mapping:
+            if not isinstance(value, Mapping):
+                raise UserError(f"{name} must be a table of options, not {value!r}.")
+            checked[key] = dict(value)
         elif typing.get_origin(hints[key]) is tuple:
             items = value if isinstance(value, list | tuple) else [value]
             checked[key] = tuple(converted(name, _text(item), str) for item in items)
@@ -122,6 +160,19 @@ def _changed(settings: T, changes: Mapping[str, Any], prefix: str) -> T:
                 check_range(name, checked[key], *declared[key].metadata["range"])
     result: T = replace(given, **checked)
     return result
+
+
+def _stages(value: Any) -> tuple[Stage, ...]:
+    if not isinstance(value, list | tuple) or len(value) > MAX_STAGES:
+        raise UserError(
+            f"curriculum must be a list of [[curriculum]] tables, {MAX_STAGES} at most."
+        )
+    stages = tuple(_changed_table(Stage(), one, "curriculum") for one in value)
+    if not all(stage.options or stage.against for stage in stages):
+        raise UserError("Each stage of the curriculum needs game options or opponents (against).")
+    if sum(stage.at_most or 1 / (len(stages) + 1) for stage in stages) >= 1:
+        raise UserError("The curriculum's at_most shares leave no time for the run's own game.")
+    return stages
 
 
 def _text(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import field, make_dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ import tyro
 from envs.loading import load_game
 from envs.paths import user_path
 from league.cli.flags import Repeated, parse
-from league.config import TrainConfig, options_of, overridden, read_config
+from league.config import Stage, TrainConfig, options_of, overridden, read_config
 from league.store.writer import require_free
 from marl.learners import LEARNERS, learner_class
 
@@ -35,6 +36,7 @@ def main(arguments: Sequence[str]) -> None:
         out: Annotated[Path, tyro.conf.arg(metavar="RUN")],
         options: Annotated[Options, tyro.conf.arg(name="")] = Options(**defaults),  # type: ignore[valid-type]  # noqa: B008
         config: Path | None = None,
+        seeds: int | None = None,
         trust: Annotated[Repeated, tyro.conf.arg(metavar="CODE")] = (),
         json: tyro.conf.FlagCreatePairsOff[bool] = False,
     ) -> None:
@@ -44,25 +46,32 @@ def main(arguments: Sequence[str]) -> None:
             game: See `league games`.
             out: The run folder; it must be new or empty.
             config: A TOML file of these options; flags take precedence.
+            seeds: Train this many runs in turn, as RUN/seed-N. The same command goes on with them.
             trust: Code that a fixed opponent's run names and may import. Repeatable.
             json: Print one JSON object.
         """
-        require_free(user_path(out))
+        if seeds is None:
+            require_free(user_path(out))
         loaded = load_game(game)
         from league.cli.training import describe, follow  # Slow, so after the quick checks.
         from league.training.runs import train
+        from league.training.seeds import train_seeds
 
         given = {key: value for key, value in vars(options).items() if key != "tuning"}
         settings = overridden(saved, given | {"against": given["against"] or saved.against})
         describe(loaded.spec)
-        follow(lambda show: train(loaded, out, config=settings, callback=show, trust=trust), json)
+        start: Any = train if seeds is None else partial(train_seeds, seeds=seeds)
+        follow(lambda show: start(loaded, out, config=settings, callback=show, trust=trust), json)
 
     parse("train", command, arguments, config=(tyro.conf.UseAppendAction,))
 
 
 def _options_class(learners: Sequence[str]) -> Any:
     """Return TrainConfig with a table of flags for each of these learners."""
-    hidden: Any = "tuning", tyro.conf.Suppress[dict[str, Any]], field(default_factory=dict)
+    hidden: Any = [
+        ("curriculum", tyro.conf.Suppress[tuple[Stage, ...]], ()),
+        ("tuning", tyro.conf.Suppress[dict[str, Any]], field(default_factory=dict)),
+    ]
     settings = {name: learner_class(name).Settings for name in learners}
     tables = [(name, kind, field(default_factory=kind)) for name, kind in settings.items()]
-    return make_dataclass("Options", [hidden, *tables], bases=(TrainConfig,), frozen=True)
+    return make_dataclass("Options", [*hidden, *tables], bases=(TrainConfig,), frozen=True)

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -11,7 +13,7 @@ from envs.spec import GameSpec
 from league.cli.flags import Loading, command_line
 from league.cli.output import console, exploitability_text, print_json, sampled
 from league.store.run import Run
-from league.training.choices import named_code
+from league.training.choices import named_code, named_opponents
 from league.training.runs import Callback, Stopped
 from league.training.status import Status
 
@@ -34,32 +36,48 @@ def describe(spec: GameSpec) -> None:
     print("\n".join(lines), file=sys.stderr)
 
 
-def follow(work: Callable[[Callback], Status], as_json: bool) -> None:
-    """Run `work` under a progress bar, then report."""
-    screen, lines = console(stderr=True), 0
+def follow(work: Callable[[Callback], Status | list[Status]], as_json: bool) -> None:
+    """Run `work`, which trains one run or several seeds, under a progress bar. Then report."""
+    screen, shown = console(stderr=True), None
     columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=screen, refresh_per_second=2, disable=not screen.is_terminal)
     task, stopped = bar.add_task("starting (a first run compiles)", total=1), None
 
     def show(status: Status) -> None:
-        nonlocal lines
+        nonlocal shown
         reached = int(status.progress * LINES_WITHOUT_TERMINAL)
         if screen.is_terminal:
             bar.update(task, completed=status.progress, description=_summary(status))
-        elif reached > lines:
-            lines = reached
+        elif reached and (status.run, reached) != shown:
+            shown = status.run, reached
             print(f"{status.progress:4.0%}  {_summary(status)}", file=sys.stderr)
 
     try:
         with bar:
-            status = work(show)
+            outcome = work(show)
     except Stopped as stop:
-        status, stopped = stop.status, stop.signal_number
+        outcome, stopped = stop.status, stop.signal_number
+    if isinstance(outcome, list):
+        result, ending = _of_seeds(outcome)
+    else:
+        result, ending = asdict(outcome), _ending(outcome)
     if as_json:
-        print_json(asdict(status))
-    print(_ending(status), file=sys.stderr if as_json else sys.stdout)
+        print_json(result)
+    print(ending, file=sys.stderr if as_json else sys.stdout)
     if stopped:
         sys.exit(128 + stopped)
+
+
+def _of_seeds(statuses: list[Status]) -> tuple[dict[str, Any], str]:
+    result = {
+        "steps": sum(one.steps for one in statuses),
+        "seconds": sum(one.seconds for one in statuses),
+        "champion": [f"{one.run}@{one.champion}" for one in statuses],
+        "runs": [asdict(one) for one in statuses],
+    }
+    lines = [f"{one.run}  {_summary(one)}" for one in statuses]
+    report = command_line("report", Path(statuses[0].run).parent)
+    return result, "\n".join([*lines, "Next:", f"  {report}"])
 
 
 def _summary(status: Status) -> str:
@@ -75,7 +93,7 @@ def _summary(status: Status) -> str:
 def _ending(status: Status) -> str:
     run = Run.open(status.run)
     config, game = run.config(), run.origin.name
-    code = [*named_code(config), *(name for name in config.against if ":" in name)]
+    code = [*named_code(config), *named_opponents(config)]
     flags = Loading(game=game if runs_user_code(game) else None, trust=tuple(code)).again()
     work = f"{status.steps:,} steps in {status.seconds:.1f} s"
     if status.progress < 1:

@@ -9,6 +9,7 @@ from envs.game import Game
 from league.config import DEFAULT_SECONDS, TrainConfig
 from league.players import Player
 from league.schemes import scheme_named
+from league.training.tensorboard import require_tensorboard
 from marl.learners import learner_class
 from marl.objectives import teams_of
 from marl.settings import NetworkSettings
@@ -18,18 +19,18 @@ MAX_FIXED = 12
 
 def resolved(config: TrainConfig, game: Game) -> TrainConfig:
     spec = game.spec
-    check_device(config.device)
+    check_tools(config)
     if config.seconds is None and config.steps is None:
         config = replace(config, seconds=DEFAULT_SECONDS)
     if config.scheme == "auto" and config.against:
         config = replace(config, scheme="best_response")
-    meets_others = bool(config.against) or (
+    meets_others = bool(config.opponents) or (
         config.scheme != "auto" and scheme_named(config.scheme).meets_others
     )
     tuned = [name for name, given in config.tuning.items() if given != type(given)()]
 
     if config.learner == "auto":
-        suits = spec.bluffing and not meets_others and config.init is None
+        suits = spec.bluffing and not (meets_others or config.init or config.curriculum)
         suits = suits and not learner_class("regret").objection(spec, config.network)
         config = replace(config, learner=tuned[0] if tuned else "regret" if suits else "ppo")
     name, learner = config.learner, learner_class(config.learner)
@@ -41,6 +42,8 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
         raise UnsupportedError(f"{name} plays only itself. For other opponents, use --learner ppo.")
     if config.init is not None and not learner.warm_starts:
         raise UnsupportedError(f"{name} cannot start from a player, so leave --init out.")
+    if any(stage.options for stage in config.curriculum) and not learner.warm_starts:
+        raise UnsupportedError(f"{name} cannot carry what it learned to a stage's other options.")
 
     if config.scheme == "auto":
         # In bluffing, learning to exploit past players leads away from the equilibrium.
@@ -83,6 +86,11 @@ def named_code(config: TrainConfig) -> list[str]:
     return [name for settings in tables for name in _code_in(settings).values()]
 
 
+def named_opponents(config: TrainConfig) -> list[str]:
+    """Return the opponents that are the user's code."""
+    return [name for name in config.opponents if ":" in name]
+
+
 def _code_in(settings: Any) -> dict[str, str]:
     options = (item.name for item in fields(settings) if item.metadata.get("code"))
     return {name: value for name in options if ":" in (value := getattr(settings, name) or "")}
@@ -93,7 +101,13 @@ def _portable(settings: Any) -> Any:
     return replace(settings, **{key: absolute_name(one) for key, one in _code_in(settings).items()})
 
 
-def check_device(name: str) -> None:
+def check_tools(config: TrainConfig) -> None:
+    _check_device(config.device)
+    if config.tensorboard:
+        require_tensorboard()
+
+
+def _check_device(name: str) -> None:
     if name == "cpu":
         return
     import torch  # Tabular learners run without it.

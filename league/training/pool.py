@@ -8,7 +8,6 @@ import numpy as np
 
 from envs.arrays import Ints
 from envs.spec import GameSpec
-from league.schemes.scheme import FIXED
 from league.store.index import Member
 from league.store.run import read_policy
 from league.store.writer import RunWriter
@@ -34,10 +33,10 @@ class Pool:
     def add(
         self, lineage: str, policy: Storable, steps: int, seconds: float, name: str = ""
     ) -> Member:
-        name = name or f"{lineage}-{len(self._lineages[lineage]):03}"
+        given, name = bool(name), name or f"{lineage}-{len(self._lineages[lineage]):03}"
         sha256 = self._writer.write_policy(policy.stored())
         self.admit([Member(len(self.members) + 1, name, lineage, sha256, steps, round(seconds, 3))])
-        if lineage == FIXED:  # It may be a function that could not be imported again.
+        if given:  # It may be a function that could not be imported again.
             self._fixed[len(self.members)] = policy
         return self.members[-1]
 

@@ -3,7 +3,7 @@
 import re
 import signal
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,17 +16,26 @@ from envs.game import Game
 from envs.loading import GameSource, load_game
 from envs.paths import user_path
 from league.clock import running_clock
-from league.config import TrainConfig, config_text, options_of, overridden, read_config
+from league.config import TrainConfig, config_text, given_config, overridden
 from league.evaluation.arena import Arena
 from league.players import Player, load_player, load_players
 from league.schemes import scheme_named
+from league.schemes.scheme import FIXED
 from league.store.origin import Origin
 from league.store.run import Run
 from league.store.writer import RunWriter, require_free
 from league.training.budget import Budget
-from league.training.choices import check_device, named_code, resolved, starting_from
+from league.training.choices import (
+    check_tools,
+    named_code,
+    named_opponents,
+    resolved,
+    starting_from,
+)
+from league.training.curriculum import Curriculum, curriculum_for, lineage_of
 from league.training.status import Status
 from league.training.stopping import stop_requests
+from league.training.tensorboard import Board
 from league.training.trainee import Career, Trainee
 from league.training.trainer import Trainer
 from marl.learners import learner_class
@@ -55,33 +64,44 @@ def train(
     config: TrainConfig | str | Path | None = None,
     callback: Callback | None = None,
     trust: Collection[str] = (),
+    exist_ok: bool = False,
     **options: Any,
 ) -> Status:
     """Train a league in the new folder `out`.
 
     `options` are the keys of a config file, such as `seconds=60` or `ppo={"epochs": 2}`, and take
     precedence over it. `callback(status)` is called after each iteration, and stops the run by
-    returning False.
+    returning False. With `exist_ok`, a run of the same game and settings in `out` is resumed.
     """
     folder = user_path(out)
-    require_free(folder)
-    base = read_config(Path(config)) if isinstance(config, str | Path) else config or TrainConfig()
-    base = overridden(TrainConfig(), options_of(base))
+    if not (going_on := exist_ok and Run.exists(folder)):
+        require_free(folder)
+    base = given_config(config)
     rivals: Any = options.pop("against", base.against)
     rivals = list(rivals) if isinstance(rivals, list | tuple) else [rivals]
     start = options.pop("init", base.init)
     settings, loaded = overridden(base, options), load_game(game)
-    fixed = load_players(rivals, loaded, trust)
+    given = {FIXED: load_players(rivals, loaded, trust)} | {
+        lineage_of(number): load_players(stage.against, loaded, trust)
+        for number, stage in enumerate(settings.curriculum)
+    }
     init = None if start is None else load_player(start, loaded, trust=trust)
-    settings = starting_from(settings, init)
-    settings = resolved(replace(settings, against=tuple(one.name for one in fixed)), loaded)
+    settings = replace(settings, against=tuple(one.name for one in given[FIXED]))
+    settings = resolved(starting_from(settings, init), loaded)
+    if going_on:
+        if Run.open(folder).config() != settings:
+            raise UserError(f"{folder} holds a run with other settings. Choose another --out.")
+        own = [*trust, *named_code(settings), *named_opponents(settings)]
+        return resume(folder, game=game, callback=callback, trust=own)
+    curriculum = curriculum_for(settings.curriculum, loaded, game, None)
     with ExitStack() as stack:
         # The learners come first, so that settings they refuse leave no folder behind.
-        trainees = _trainees(settings, loaded, [], stack, init.policy if init else None)
+        trainees = _trainees(settings, curriculum, [], stack, init.policy if init else None)
         writer = stack.enter_context(RunWriter.create(folder, Origin.of(loaded.spec)))
         writer.write_config(config_text(settings, loaded.spec.name))
         trusted = named_code(settings)
-        opening = partial(Trainer.open_league, fixed=_by_name(fixed))
+        named = {lineage: _by_name(lineage, players) for lineage, players in given.items()}
+        opening = partial(Trainer.open_league, given=named)
         return _run(settings, loaded, trainees, writer, trusted, {}, opening, callback)
 
 
@@ -103,7 +123,7 @@ def resume(
         saved, state = found.checkpoint()
         changes = {"seconds": seconds, "steps": steps, "workers": workers, "device": device}
         settings = overridden(found.config(), {k: v for k, v in changes.items() if v is not None})
-        check_device(settings.device)
+        check_tools(settings)
         for name in named_code(settings):
             require_trust(name, trust)
         (done_steps, done_seconds), old = saved["position"], found.config()
@@ -115,7 +135,8 @@ def resume(
             )
         loaded = found.origin.load() if game is None else load_game(game)
         found.origin.check_same(loaded.spec, str(run), chosen=game is not None)
-        trainees = _trainees(settings, loaded, saved["careers"], stack)
+        curriculum = curriculum_for(settings.curriculum, loaded, game, trust)
+        trainees = _trainees(settings, curriculum, saved["careers"], stack)
         writer.write_config(config_text(settings, found.origin.name))
         opening = partial(Trainer.reopen_league, run=found, state=state)
         return _run(settings, loaded, trainees, writer, trust, saved, opening, callback)
@@ -123,25 +144,27 @@ def resume(
 
 def _trainees(
     config: TrainConfig,
-    game: Game,
+    curriculum: Curriculum,
     careers: list[dict[str, Any]],
     stack: ExitStack,
     init: Policy | None = None,
 ) -> list[Trainee]:
     scheme, trainees = scheme_named(config.scheme), []
 
-    def make_learner(number: int, opponents: Opponents, generation: int) -> Learner:
-        seed = int(np.random.default_rng([config.seed, number, generation]).integers(2**63))
+    def make_learner(
+        number: int, game: Game, opponents: Opponents, career: Career, init: Policy | None
+    ) -> Learner:
+        rng = np.random.default_rng([config.seed, number, career.generation, career.stage])
+        seed, responding = int(rng.integers(2**63)), scheme.entrants[number].responding
         setup = Setup(game, opponents, config.network, seed, config.workers, config.device)
-        responding = scheme.entrants[number].responding
-        setup = replace(setup, responding=responding, init=None if generation else init)
+        setup = replace(setup, responding=responding, init=init)
         return learner_class(config.learner)(setup, config.settings_of(config.learner))
 
     for number, entrant in enumerate(scheme.entrants):
         career = Career(**careers[number]) if careers else Career()
-        trainee = Trainee(
-            entrant, game.spec, scheme.fixed_share, partial(make_learner, number), career
-        )
+        course = Curriculum((), curriculum.games[-1:]) if number else curriculum
+        maker = partial(make_learner, number)
+        trainee = Trainee(entrant, course, scheme.fixed_share, maker, career, init)
         stack.callback(trainee.close)
         trainees.append(trainee)
     return trainees
@@ -168,16 +191,10 @@ def _run(
         stop_requests() as signals,
         running_clock(seconds) as clock,
         Arena(game, config.workers) as arena,
+        closing(Board(writer.folder, steps)) if config.tensorboard else nullcontext() as board,
     ):
-        trainer = Trainer(
-            config,
-            trainees,
-            arena,
-            writer,
-            Budget(config, clock, steps, spent),
-            trusted,
-            saved,
-        )
+        budget = Budget(config, clock, steps, spent)
+        trainer = Trainer(config, trainees, arena, writer, budget, trusted, saved, board)
         opening(trainer)
         status = trainer.run(lambda: declined or bool(signals), watcher)
     if signals:
@@ -185,11 +202,11 @@ def _run(
     return status
 
 
-def _by_name(players: list[Player]) -> dict[str, Storable]:
+def _by_name(lineage: str, players: list[Player]) -> dict[str, Storable]:
     """Give fixed opponents short names that are safe after RUN@."""
     policies: dict[str, Storable] = {}
     for player in players:
         stem = re.sub(r"\W+", "_", Path(player.name.rpartition(":")[2]).name).strip("_")
-        taken = sum(name.startswith(f"fixed-{stem}") for name in policies)
-        policies[f"fixed-{stem}" + (f"-{taken + 1}" if taken else "")] = player.policy
+        taken = sum(name.startswith(f"{lineage}-{stem}") for name in policies)
+        policies[f"{lineage}-{stem}" + (f"-{taken + 1}" if taken else "")] = player.policy
     return policies

@@ -1,15 +1,17 @@
 """An entrant at work: its learner, the opponents that it draws, and how it has fared."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from envs.arrays import Array, Floats, Ints
-from envs.spec import GameSpec
+from envs.game import Game
+from league.evaluation.arena import shares_of
 from league.schemes.scheme import FIXED, Entrant
 from league.schemes.win_rates import WinRates
+from league.training.curriculum import Curriculum, lineage_of
 from marl.learners.learner import Learner, Report
 from marl.opponents import Opponents
 from marl.policy import Policy
@@ -31,6 +33,9 @@ class Career:
     """How many times it has started again from new weights."""
     frozen_at: tuple[int, float] = (0, 0.0)
     """The run's steps and seconds when it was last frozen."""
+    stage: int = 0
+    trial: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
+    """The returns so far that count toward leaving the stage."""
 
 
 class Trainee:
@@ -39,18 +44,21 @@ class Trainee:
     def __init__(
         self,
         entrant: Entrant,
-        spec: GameSpec,
+        curriculum: Curriculum,
         fixed_share: float,
-        make_learner: Callable[[Opponents, int], Learner],
+        make_learner: Callable[[Game, Opponents, Career, Policy | None], Learner],
         career: Career,
+        init: Policy | None = None,
     ) -> None:
         self.entrant, self.career, self.age = entrant, career, 0.0
-        self._spec, self._fixed_share, self._make_learner = spec, fixed_share, make_learner
-        self._begin()
+        self._fixed_share, self._make_learner = fixed_share, make_learner
+        self._curriculum = curriculum
+        self._begin(init)
 
-    def _begin(self) -> None:
-        self.learner = self._make_learner(self, self.career.generation)
-        self._win_rates = WinRates(self._spec)
+    def _begin(self, init: Policy | None = None) -> None:
+        game = self._curriculum.games[self.career.stage]
+        self.learner = self._make_learner(game, self, self.career, init)
+        self._win_rates = WinRates(game.spec)
 
     def join(self, league: League) -> None:
         self._league = league
@@ -64,7 +72,28 @@ class Trainee:
         self.career.steps += report.steps
         if report.episodes is not None:
             self._win_rates.record(report.episodes)
+        if self._curriculum.stages:
+            stage = self.career.stage
+            if stage < len(self._curriculum.stages) and self._has_passed(report, progress):
+                self._advance()
+            report = report._replace(metrics=report.metrics | {"stage": stage + 1})
         return report
+
+    def _has_passed(self, report: Report, progress: float) -> bool:
+        curriculum, stage, episodes = self._curriculum, self.career.stage, report.episodes
+        if episodes is None or curriculum.overdue(stage, progress):
+            return curriculum.overdue(stage, progress)
+        returns = episodes.own_returns(shares_of(list(curriculum.games[0].spec.sides.values())))
+        if len(opponents := self.frozen(lineage_of(stage))):  # Not those of the stage before.
+            returns = returns[np.isin(episodes.opponents, opponents)]
+        return curriculum.passed(stage, self.career.trial, returns)
+
+    def _advance(self) -> None:
+        self.career.stage, self.career.trial = self.career.stage + 1, Career().trial
+        if self._curriculum.changes_game(self.career.stage):
+            learned = self.learner.freeze()
+            self.close()
+            self._begin(learned)
 
     def start_again(self) -> None:
         self.close()
@@ -81,6 +110,8 @@ class Trainee:
         return self._win_rates.against(opponents)
 
     def draw(self, rng: np.random.Generator) -> int:
+        if self._curriculum.stages and len(named := self.frozen(lineage_of(self.career.stage))):
+            return int(rng.choice(named))
         if len(fixed := self.frozen(FIXED)) and rng.random() < self._fixed_share:
             return int(rng.choice(fixed))
         return self.entrant.opponent(self, rng)

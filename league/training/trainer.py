@@ -19,6 +19,7 @@ from league.training.choices import plays_alone
 from league.training.pool import Pool
 from league.training.referee import Ledger, Referee
 from league.training.status import Journal, Status
+from league.training.tensorboard import Board
 from league.training.tracking import Tracker
 from league.training.trainee import Trainee
 from marl.policy import Policy, Storable
@@ -41,6 +42,7 @@ class Trainer:
         budget: Budget,
         trusted: Collection[str],
         saved: Mapping[str, Any],
+        board: Board | None,
     ) -> None:
         self._config, self._trainees, self._writer, self._budget = config, trainees, writer, budget
         self._scheme, game = scheme_named(config.scheme), arena.game
@@ -48,17 +50,23 @@ class Trainer:
         ledger = Ledger(**saved.get("ledger", {}))
         self._referee = Referee(arena, self._pool, self._scheme, ledger, plays_alone(config, game))
         self._tracker = Tracker(arena, budget.clock, config.workers)
-        self._journal = Journal(writer, budget, saved.get("journal"))
+        self._journal = Journal(writer, budget, saved.get("journal"), board)
         self._iteration: int = saved.get("iteration", 0)
         self._new_results: list[Result] = []
         self._untracked = False
-        self._committed_players, self._committed_at = 0, budget.clock()
+        self._committed_players = 0
+        self._committed_steps, self._committed_at = budget.position
         for trainee in trainees:
             trainee.join(self)
 
-    def open_league(self, fixed: Mapping[str, Storable]) -> None:
-        """Begin a new run with its fixed opponents and the untrained main player."""
-        joined = [self._pool.add(FIXED, policy, 0, 0, name) for name, policy in fixed.items()]
+    def open_league(self, given: Mapping[str, Mapping[str, Storable]]) -> None:
+        """Begin a new run with the opponents given, by lineage, and the untrained main player."""
+        joined = [
+            self._pool.add(lineage, policy, 0, 0, name)
+            for lineage, policies in given.items()
+            for name, policy in policies.items()
+        ]
+        joined = [member for member in joined if member.lineage == FIXED]
         joined.append(self._pool.add(MAIN, self._trainees[0].learner.freeze(), 0, 0))
         self._referee.seat([member.id for member in joined])
         self.champion = joined[-1].name, joined[-1].sha256
@@ -72,6 +80,8 @@ class Trainer:
 
     def run(self, stopped: Callable[[], bool], watcher: Callable[[Status], None]) -> Status:
         budget, main, first_steps = self._budget, self._trainees[0], self._budget.steps
+        if budget.progress() < 1:
+            self._journal.note_versions()
         while (budget.progress() < 1 or not budget.steps) and not stopped():
             trainee = min(self._trainees, key=lambda one: one.career.steps / one.entrant.share)
             self._train(trainee, stopped)
@@ -89,7 +99,7 @@ class Trainer:
             if self._untracked:
                 self._track(last=True)
             self._commit()
-        elif budget.steps > self._journal.committed_steps:
+        elif budget.steps > self._committed_steps:
             self._commit()
         watcher(self._status())
         return self._status()
@@ -166,8 +176,8 @@ class Trainer:
         state = nested(**{trainee.entrant.name: trainee.state() for trainee in self._trainees})
         players = self._pool.members[self._committed_players :]
         self._writer.commit(players, self._new_results, self.champion, (header, state))
-        self._committed_players, self._committed_at = len(self._pool.members), self._budget.clock()
-        self._new_results = []
+        self._committed_players, self._new_results = len(self._pool.members), []
+        self._committed_steps, self._committed_at = self._budget.position
 
     def _rng(self, purpose: int) -> np.random.Generator:
         """Each iteration has its own streams, so a checkpoint need not keep any."""

@@ -78,12 +78,12 @@ class JointView:
 
 class JointPolicy:
     def __init__(self, controller: Storable, spec: GameSpec) -> None:
-        self._controller, self._view = controller, JointView(spec)
+        self.controller, self._view = controller, JointView(spec)
         self.memory_size = controller.memory_size
 
     def act(self, decisions: Decisions, rng: np.random.Generator) -> tuple[Array, Floats]:
-        return self._view.split(decisions, *self._controller.act(self._view.merge(decisions), rng))
+        return self._view.split(decisions, *self.controller.act(self._view.merge(decisions), rng))
 
     def stored(self) -> Stored:
-        description, arrays = self._controller.stored()
+        description, arrays = self.controller.stored()
         return Stored({"kind": "joint", "controller": description}, arrays)
