@@ -130,7 +130,8 @@ class Rollout:
         finished = []
         while not steps or (self._count < target and not enough(steps)):
             self._act(rng)
-            finished.append(self._finish_episodes())
+            if not finished or self._step.done.any():
+                finished.append(self._finish_episodes())
             steps += len(self._latest)
         episodes = Episodes(*(np.concatenate(column) for column in zip(*finished, strict=True)))
         return Experience._make(column[: self._count] for column in self._rows), episodes, steps

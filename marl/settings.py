@@ -37,6 +37,10 @@ class NetworkSettings:
     """Units in each hidden layer."""
     depth: int = ranged(2, 1, 16)
     """Hidden layers, the encoder's output included."""
+    activation: Literal["relu", "tanh"] = "relu"
+    """Of the hidden layers. With relu, the first is normalised too."""
+    separate_critic: bool = False
+    """Give values hidden layers of their own, beside the policy's."""
     stack: int = ranged(0, 0, 64)
     """How many of its earlier observations and actions an agent sees."""
     recurrent: bool = False

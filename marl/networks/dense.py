@@ -12,9 +12,28 @@ from torch.nn import functional
 
 from envs.arrays import Floats
 from marl.networks import dense_kernels as kernels
-from marl.networks.dense_kernels import BLOCK, EPSILON, LINEAR, NORMED_RELU, RELU, Layout, aligned
+from marl.networks.dense_kernels import (
+    BLOCK,
+    EPSILON,
+    LINEAR,
+    NORMED_RELU,
+    RELU,
+    TANH,
+    Layout,
+    aligned,
+)
 
-__all__ = ["LINEAR", "NORMED_RELU", "RELU", "Layer", "dense", "matrix", "unfused"]
+__all__ = [
+    "LINEAR",
+    "NORMED_RELU",
+    "RELU",
+    "TANH",
+    "Layer",
+    "dense",
+    "layout_for",
+    "matrix",
+    "unfused",
+]
 
 # Below this many multiplications, waking a thread costs more than it saves.
 WORK_PER_THREAD = 1 << 21
@@ -26,7 +45,7 @@ class Layer(NamedTuple):
     matrix: Tensor
     """(inputs + 1, outputs); the last row is the bias."""
     kind: int
-    """LINEAR, RELU or NORMED_RELU: layer norm without gain or bias, then ReLU."""
+    """LINEAR, RELU, TANH, or NORMED_RELU: layer norm without gain or bias, then ReLU."""
 
 
 def matrix(inputs: int, outputs: int) -> nn.Parameter:
@@ -34,11 +53,15 @@ def matrix(inputs: int, outputs: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(inputs + 1, outputs).uniform_(-bound, bound))
 
 
+def layout_for(layers: Sequence[Layer]) -> Layout:
+    sizes = layers[0].matrix.shape[0] - 1, *(one.matrix.shape[1] for one in layers)
+    return _layout_of(sizes, tuple(one.kind for one in layers))
+
+
 def dense(inputs: Tensor, layers: Sequence[Layer]) -> Tensor:
     if not inputs.is_cpu:
         return unfused(inputs, layers)
-    matrices, kinds = zip(*layers, strict=True)
-    layout = _layout_of((inputs.shape[1], *(one.shape[1] for one in matrices)), kinds)
+    matrices, layout = [one.matrix for one in layers], layout_for(layers)
     if torch.is_grad_enabled() and (inputs.requires_grad or matrices[0].requires_grad):
         outputs: Tensor = _Fused.apply(layout, inputs, *matrices)  # type: ignore[no-untyped-call]
         return outputs
@@ -51,7 +74,7 @@ def unfused(inputs: Tensor, layers: Sequence[Layer]) -> Tensor:
         if kind == NORMED_RELU:
             inputs = functional.layer_norm(inputs, inputs.shape[1:], eps=EPSILON)
         if kind != LINEAR:
-            inputs = inputs.relu()
+            inputs = inputs.tanh() if kind == TANH else inputs.relu()
     return inputs
 
 
@@ -64,10 +87,10 @@ def _parts(rows: int, packed: Floats) -> int:
 def _forward(
     layout: Layout, inputs: Tensor, matrices: Sequence[Tensor], taped: bool
 ) -> tuple[Tensor, Floats, Floats]:
-    rows, packed = len(inputs), aligned(layout.weights[-1])
-    packed.fill(0)
+    if inputs.shape[1] != layout.sizes[0]:  # The kernels check no bounds.
+        raise ValueError(f"These layers take {layout.sizes[0]} inputs, not {inputs.shape[1]}.")
     flat = np.concatenate([one.numpy(force=True) for one in matrices], axis=None)
-    kernels.repack(flat, packed, layout, False)
+    rows, packed = inputs.shape[0], kernels.packed_from(flat, layout)
     parts = _parts(rows, packed)
     blocks = -(-rows // BLOCK) if taped else parts
     tape = aligned(blocks * layout.outputs[-1]).reshape(blocks, layout.outputs[-1])

@@ -14,7 +14,7 @@ from envs.jit import inline, kernel, prange, threaded_kernel
 from envs.memory_views import row
 from marl.networks.matmul import PADDING, multiply
 
-LINEAR, RELU, NORMED_RELU = range(3)
+LINEAR, RELU, NORMED_RELU, TANH = range(4)
 EPSILON = 1e-5
 BLOCK = 64
 
@@ -108,6 +108,17 @@ def _normalise_backward(gradient: Floats, kept: Floats, scale: float, size: int)
         gradient[at] = scale * (gradient[at] - mean - kept[at] * along)
 
 
+@inline
+def _tanh(value: np.float32) -> np.float32:
+    """Lambert's continued fraction, cut at nine terms: within 1e-5, and it vectorises."""
+    f = np.float32
+    value = f(6.3) if value > f(6.3) else f(-6.3) if value < f(-6.3) else value
+    square = value * value
+    above = (((square + f(990)) * square + f(135135)) * square + f(4729725)) * square
+    below = (((f(45) * square + f(13860)) * square + f(945945)) * square + f(16216200)) * square
+    return value * (above + f(34459425)) / (below + f(34459425))
+
+
 @_kernel
 def forward(
     part: int, parts: int, inputs: Floats, packed: Floats, layout: Layout, tape: Floats, out: Floats
@@ -137,10 +148,30 @@ def forward(
                         values[line * width :], kept[line * width :], sizes[layer + 1]
                     )
                     kept[BLOCK * width + line] = scale
-            if kinds[layer] != LINEAR:
+            if kinds[layer] == TANH:
+                for at in range(rows * width):
+                    values[at] = _tanh(values[at])
+            elif kinds[layer] != LINEAR:
                 for at in range(rows * width):
                     values[at] *= np.float32(values[at] > 0)
         _copy(out[first * sizes[-1] :], sizes[-1], own[outputs[-2] :], widths[-1], rows, sizes[-1])
+
+
+@kernel
+def packed_from(flat: Floats, layout: Layout) -> Floats:
+    packed = aligned(layout.weights[-1])
+    packed[:] = 0
+    repack(flat, packed, layout, False)
+    return packed
+
+
+@kernel
+def evaluate(inputs: Floats, flat: Floats, layout: Layout) -> Floats:
+    """The whole forward pass in one call, on one thread and without a tape."""
+    outputs = np.empty((len(inputs), layout.sizes[-1]), np.float32)
+    scratch = aligned(layout.outputs[-1]).reshape(1, -1)
+    forward(0, 1, inputs.ravel(), packed_from(flat, layout), layout, scratch, outputs.ravel())
+    return outputs
 
 
 @_kernel
@@ -185,7 +216,10 @@ def backward(
         _copy(gradient, widths[-1], above[first * sizes[-1] :], sizes[-1], rows, sizes[-1])
         for layer in range(len(kinds) - 1, -1, -1):
             values, width, inputs = own[outputs[layer + 1] :], widths[layer + 1], widths[layer]
-            if kinds[layer] != LINEAR:
+            if kinds[layer] == TANH:
+                for at in range(rows * width):
+                    gradient[at] *= np.float32(1) - values[at] * values[at]
+            elif kinds[layer] != LINEAR:
                 for at in range(rows * width):
                     gradient[at] *= np.float32(values[at] > 0)
             if kinds[layer] == NORMED_RELU:

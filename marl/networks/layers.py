@@ -1,5 +1,7 @@
 """The pieces of a network: each path's own ends, and the trunk that paths share."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -30,13 +32,19 @@ class Ends(nn.Module):
         )
         self.first = matrix(frame + settings.stack * (frame + action) + role_inputs, width)
         self.head = matrix(width, 1 + action)
+        sizes = [len(self.first) - 1, *[width] * settings.depth, 1] * settings.separate_critic
+        self.critic = nn.ParameterList(matrix(*pair) for pair in pairwise(sizes))
         with torch.no_grad():  # Values start at zero, and play nearly uniform.
-            self.head[:, 0] = 0
+            self.value_head().zero_()
             self.head.mul_(0.01)
         if not path.choices:
             self.log_spread = nn.Parameter(torch.full((action,), -0.5))
             self.register_buffer("centre", torch.zeros(action))
             self.register_buffer("reach", torch.ones(action))
+
+    def value_head(self) -> Tensor:
+        last: Tensor = self.critic[-1] if self.critic else self.head
+        return last.detach()[:, :1]
 
     def prepare(self, agent: Agent, normalise: bool) -> None:
         """Fit the input and output scales to an agent's spaces."""

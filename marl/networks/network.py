@@ -14,13 +14,17 @@ from envs.distinct import Numbering, view_keys
 from envs.spec import GameSpec
 from marl.networks import history
 from marl.networks.blueprint import Blueprint
-from marl.networks.dense import LINEAR, NORMED_RELU, RELU, Layer, dense
+from marl.networks.dense import LINEAR, NORMED_RELU, RELU, TANH, Layer, dense
 from marl.networks.distributions import ByPath, Categorical, Distribution
+from marl.networks.encoders import Mlp
 from marl.networks.layers import Ends, Trunk
 from marl.networks.normaliser import ReturnScale
+from marl.networks.shortcut import Shortcut, is_plain
 from marl.policy import Decisions
 from marl.settings import NetworkSettings
 from marl.state import State
+
+FEW_ROWS = 128
 
 
 class Outputs(NamedTuple):
@@ -53,14 +57,17 @@ class Network(nn.Module):
             self._trunks = [Trunk(settings) for _ in range(count)]
         self.paths, self.trunks = nn.ModuleList(self.ends), nn.ModuleList(self._trunks)
         self.returns, self._device = ReturnScale(), "cpu"
+        first, later = (TANH, TANH) if settings.activation == "tanh" else (NORMED_RELU, RELU)
+        kinds = first, *[later] * (settings.depth - 1), LINEAR
         self._layers = [
-            [
-                Layer(ends.first, NORMED_RELU),
-                *(Layer(one, RELU) for one in self._trunks[ends.path.trunk].matrices),
-                Layer(ends.head, LINEAR),
-            ]
+            list(
+                map(Layer, [ends.first, *self._trunks[ends.path.trunk].matrices, ends.head], kinds)
+            )
             for ends in self.ends
         ]
+        self._critics = [list(map(Layer, ends.critic, kinds)) for ends in self.ends]
+        self._plain = is_plain(blueprint)
+        self._made_shortcut: Shortcut | None = None
 
     def on(self, device: str) -> Self:
         self._device = device
@@ -79,6 +86,9 @@ class Network(nn.Module):
 
     def forward(self, decisions: Decisions, starts: Bools | None = None) -> Outputs:
         """A recurrent network reads runs of one agent's decisions, each beginning at a `start`."""
+        if len(decisions) < FEW_ROWS and not torch.is_grad_enabled() and (way := self._shortcut()):
+            found = way.outputs(decisions)
+            return Outputs(*map(torch.from_numpy, (found[:, 1:], found[:, 0], found[:, :0])))
         distinct, copies = self._distinct(decisions)
         if len(self.ends) == 1:
             outputs, hidden = self._along(0, distinct, starts)
@@ -97,7 +107,7 @@ class Network(nn.Module):
         )
 
     def value_heads(self) -> list[Tensor]:
-        return [ends.head.detach()[:, :1] for ends in self.ends]
+        return [ends.value_head() for ends in self.ends]
 
     def track(self, decisions: Decisions) -> None:
         """Update the observation normalisers."""
@@ -110,7 +120,7 @@ class Network(nn.Module):
     def _distinct(self, decisions: Decisions) -> tuple[Decisions, Ints | None]:
         """Return the decisions to evaluate, and, if repeats were dropped, each one's place."""
         observations, masks = decisions.observations, decisions.masks
-        if len(decisions) < 128 or self.blueprint.memory_size or observations[0].nbytes > 1024:
+        if len(decisions) < FEW_ROWS or self.blueprint.memory_size or observations[0].nbytes > 1024:
             return decisions, None
         probe = view_keys(observations[-64:], masks[-64:], decisions.agents[-64:])
         if len(set(probe.tolist())) == len(probe):
@@ -118,25 +128,43 @@ class Network(nn.Module):
         copies, firsts = Numbering().add(view_keys(observations, masks, decisions.agents))
         return decisions.rows(firsts), copies
 
-    def _along(
-        self, path: int, decisions: Decisions, starts: Bools | None
-    ) -> tuple[Tensor, Tensor]:
-        ends, layers, settings = self.ends[path], self._layers[path], self.blueprint.settings
+    def _shortcut(self) -> Shortcut | None:
+        if not self._plain or self._device != "cpu":
+            return None
+        if self._made_shortcut is None or self._made_shortcut.stale:
+            encoder, stacks = self.ends[0].encoders[0], (self._layers[0], self._critics[0])
+            assert isinstance(encoder, Mlp)
+            self._made_shortcut = Shortcut(encoder.normaliser, self._role_codes, stacks)
+        return self._made_shortcut
+
+    def _features(self, ends: Ends, decisions: Decisions) -> Tensor:
+        # At any number of rows, so that no output depends on which rows came with it.
+        if way := self._shortcut():
+            return torch.from_numpy(way.inputs(decisions))
         inputs = ends.encode(self.tensor(decisions.observations))
-        if settings.stack:
+        if self.blueprint.settings.stack:
             frames, actions = history.recall(self.blueprint, decisions.memory)
             earlier = ends.encode(self.tensor(frames).flatten(0, 1))
             inputs += [features.reshape(len(decisions), -1) for features in earlier]
             inputs.append(self.tensor(history.action_codes(ends.path, actions)))
         if self._role_codes.size:
             inputs.append(self.tensor(self._role_codes.take(decisions.agents, axis=0)))
-        features = torch.cat(inputs, dim=1) if len(inputs) > 1 else inputs[0]
+        return torch.cat(inputs, dim=1) if len(inputs) > 1 else inputs[0]
+
+    def _along(
+        self, path: int, decisions: Decisions, starts: Bools | None
+    ) -> tuple[Tensor, Tensor]:
+        ends, layers, settings = self.ends[path], self._layers[path], self.blueprint.settings
+        features = self._features(ends, decisions)
         hidden = self.tensor(decisions.memory[:, : self.blueprint.hidden_size])
+        critic = self._critics[path]
+        values = dense(features, critic) if critic else None
         if settings.recurrent:
             features, layers = dense(features, layers[:-1]), layers[-1:]
             hidden = self._trunks[ends.path.trunk].recur(features, hidden, starts)
             features = features + hidden
-        return ends.decode(dense(features, layers)), hidden
+        outputs = ends.decode(dense(features, layers))
+        return outputs if values is None else torch.cat([values, outputs[:, 1:]], dim=1), hidden
 
     def _along_each(self, decisions: Decisions, starts: Bools | None) -> tuple[Tensor, Tensor]:
         paths = self._paths[decisions.agents]

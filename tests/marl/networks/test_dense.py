@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from marl.networks.dense import Layer, dense, matrix, unfused
+from marl.networks.dense import LINEAR, NORMED_RELU, RELU, TANH, Layer, dense, matrix, unfused
 from marl.networks.network import seeded
 
 
@@ -12,7 +12,10 @@ def test_fused_layers_give_torchs_outputs_and_gradients_at_any_size(seed):
     sizes = rng.choice([1, 3, 16, 17, 48, 128, 150], size=rng.integers(2, 6)).tolist()
     rows = int(rng.choice([1, 15, 64, 65, 700, 3000]))
     with seeded(seed):
-        kinds = [int(rng.integers(3 if size > 3 else 2)) for size in sizes[1:]]
+        kinds = [
+            int(rng.choice([LINEAR, RELU, TANH, NORMED_RELU][: 3 + (size > 3)]))
+            for size in sizes[1:]
+        ]
         layers = [Layer(matrix(*sizes[at : at + 2]), kind) for at, kind in enumerate(kinds)]
         inputs, weights = torch.randn(rows, sizes[0]), torch.randn(rows, sizes[-1]) / rows
     wanted = [layer.matrix for layer in layers] + [inputs.requires_grad_(bool(seed % 2))] * (
@@ -28,6 +31,12 @@ def test_fused_layers_give_torchs_outputs_and_gradients_at_any_size(seed):
     with torch.no_grad():
         assert torch.equal(dense(inputs, layers), ours)
         assert torch.equal(dense(inputs[-1:], layers), ours[-1:])
+
+
+def test_tanh_is_close_everywhere():
+    inputs = torch.linspace(-30, 30, 60_001)[:, None]
+    outputs = dense(inputs, [Layer(torch.tensor([[1.0], [0.0]]), TANH)])
+    torch.testing.assert_close(outputs, inputs.tanh(), atol=1e-5, rtol=0)
 
 
 def test_nan_is_not_hidden_by_a_relu():
