@@ -5,8 +5,10 @@ named after a digest of all the code and constants that it can reach, in whateve
 """
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from enum import EnumType
+from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
@@ -19,6 +21,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 prange: Callable[..., range] = numba.prange
 _LIBRARIES = ("builtins", "math", "numba", "numpy", "llvmlite")
+_NO_CACHE = (
+    "Compiled code cannot be kept, so every start compiles again. "
+    "Set NUMBA_CACHE_DIR to a folder that you can write to."
+)
 
 
 def inline(function: F) -> F:
@@ -34,7 +40,12 @@ def kernel(function: F, **options: Any) -> F:
     for part in _reachable(function, (), set()):
         digest.update(part + b"\0")
     function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:24]}"
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    compiled = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(F, compiled(cache=True))
+    except RuntimeError:  # Neither the source's folder nor the user's cache folder is writable.
+        warnings.warn(_NO_CACHE, stacklevel=1)
+        return cast(F, compiled())
 
 
 def threaded_kernel(function: F) -> F:

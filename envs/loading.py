@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from envs.errors import UserError
+from envs.errors import UserError, check_range
 from envs.game import Game
 from envs.games import GAMES
 from envs.names import GYMNASIUM, OPENSPIEL, join_options, split_options
@@ -109,6 +109,7 @@ def _from_factory(source: str | Callable[..., Any], given: Mapping[str, Any]) ->
     from envs.adapters import user_code
     from envs.adapters.factories import EnvMaker, adapted, made
     from envs.adapters.overrides import split_overrides
+    from envs.adapters.roster import MAX_AGENTS
     from envs.compiled.rules import Rules
 
     if isinstance(source, str):
@@ -122,6 +123,7 @@ def _from_factory(source: str | Callable[..., Any], given: Mapping[str, Any]) ->
     if isinstance(product, Rules):
         if overrides:
             raise UserError(f"{name} declares its own {', '.join(overrides)} in its GameSpec.")
+        check_range("The number of agents", len(product.spec.agents), 1, MAX_AGENTS)
         return _compiled(name, factory, own, product)
     # A worker cannot unpickle a function from a file that is not on its path.
     portable = user_code.NamedFactory(name) if source is not factory or ".py:" in name else factory

@@ -1,6 +1,7 @@
 """Checking a user's options against the annotations that declare them."""
 
 import inspect
+import sys
 import typing
 from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
@@ -43,8 +44,10 @@ def converted(name: str, value: Any, declared: Any) -> Any:
     if declared not in _NOUNS:
         return value
     number = type(value) in (int, float)
-    if type(value) is declared or (number and declared is float):
-        return declared(value)
+    if type(value) is declared:
+        return value
+    if number and declared is float and abs(value) <= sys.float_info.max:
+        return float(value)
     if number and declared is int and value.is_integer():
         return int(value)
     raise UserError(f"{name} must be {_NOUNS[declared]}, not {value!r}.")

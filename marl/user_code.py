@@ -10,7 +10,7 @@ from envs.names import split_options
 
 
 def load_function(name: str) -> Callable[..., Any]:
-    if ":" not in name:
+    if ":" not in name or split_options(name)[0] != name:  # Only the bare name was trusted.
         raise UserError(f"Name a function as FILE.py:FUNCTION or MODULE:FUNCTION, not '{name}'.")
     return imported_factory(absolute_name(name))
 

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from envs.arrays import Array
-from envs.batch import Batch, Step
+from envs.batch import MAX_BATCH_BYTES, Batch, Step
 from envs.compiled.chance import streams
 from envs.compiled.failures import explained, fault, no_legal_action
 from envs.compiled.kernels import Kernels
@@ -27,6 +27,9 @@ class CompiledBatch(Batch):
         self, rules: Rules, kernels: Kernels, num_envs: int, seed: int, restart: bool
     ) -> None:
         super().__init__(rules.spec, num_envs, seed, restart)
+        state_bytes = rules.state_size * np.dtype(rules.state_dtype).itemsize
+        env_bytes = state_bytes + sum(array.nbytes for array in Step.allocate(rules.spec, 1))
+        check_range("num_envs", num_envs, 1, MAX_BATCH_BYTES // env_bytes)
         self.states = np.zeros((num_envs, rules.state_size), rules.state_dtype)
         self.current = Step.allocate(rules.spec, num_envs)
         self._rules, self._kernels = rules, kernels

@@ -2,13 +2,14 @@
 
 import shlex
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 from envs.errors import UserError
 from envs.game import Game
 from envs.loading import load_game, runs_user_code
 from envs.names import split_options
-from envs.spec import GameSpec
+from envs.spec import GameSpec, Setting
+from marl.state import expect
 
 
 class Traits(NamedTuple):
@@ -34,7 +35,12 @@ class Origin:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        return replace(cls(**data), traits=Traits(*data["traits"]))
+        origin = replace(cls(**data), traits=Traits(*data["traits"]))
+        setting, _, sides = origin.traits
+        names = [origin.name, *origin.twins, *sides]
+        expect(all(isinstance(name, str) for name in names), "names that are text")
+        expect(setting in get_args(Setting) and sides, "a setting and sides")
+        return origin
 
     @classmethod
     def of(cls, spec: GameSpec) -> Self:

@@ -12,7 +12,8 @@ from envs.errors import UnsupportedError
 from marl.networks import history
 from marl.networks.blueprint import Blueprint
 from marl.networks.distributions import Categorical, Distribution
-from marl.networks.network import Network, Outputs, load_weights, weights_of
+from marl.networks.network import Network, Outputs, weights_of
+from marl.networks.rebuilding import rebuilt
 from marl.policy import Decisions, Stored
 from marl.rollout import Choice
 
@@ -66,8 +67,7 @@ class NetworkPolicy:
 
     @classmethod
     def restored(cls, stored: Stored) -> Self:
-        network = Network(Blueprint.from_data(stored.description["blueprint"]))
-        load_weights(network, stored.arrays)
+        network = rebuilt(Blueprint.from_data(stored.description["blueprint"]), stored.arrays)
         return cls(network.requires_grad_(False), stored.description["greedy"])
 
     def _outputs(self, decisions: Decisions) -> Outputs:
