@@ -105,7 +105,6 @@ class Rollout:
         self._actor, self._objective, self._size = actor, objective, size
         self._joint, self._slots = joint, spec.slots
         self._seating = Seating(batch, {}, np.full(agents, LEARNER))
-        self._seating.widen_memory(actor.memory_size)
         sides = sides or list(spec.sides.values())
         # Each block costs a forward pass a step, which only many envs repay.
         blocks = min(MAX_BLOCKS, max(2, batch.num_envs // 64), max(1, batch.num_envs // len(sides)))
@@ -115,6 +114,7 @@ class Rollout:
         views = batch.num_envs, agents * central, spec.observation_size
         self._views = np.zeros(views, spec.observation_dtype)
         self._rows = self._allocate(size + 3 * self._latest.size, central)
+        self._seating.widen_memory(actor.memory_size)  # Once the size is known to be allowed.
         self._count = 0
         self._step = batch.reset()
         self._fresh = True
