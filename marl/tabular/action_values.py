@@ -34,6 +34,15 @@ def move(
     values[at] += weight / counts[at] * (target - values[at])
 
 
+@inline
+def greedy_chance(values: Floats, masks: Bools, state: int, action: int) -> float:
+    """π(A | S) for the policy that is uniform among the best legal actions."""
+    best, tied = best_value(values, masks, state), 0
+    for other in range(values.shape[1]):
+        tied += masks[state, other] & (values[state, other] == best)
+    return 1 / tied if values[state, action] == best else 0.0
+
+
 @kernel
 def epsilon_greedy(values: Floats, masks: Bools, epsilon: float) -> Floats:
     """Return (M, K) probabilities: ε shared by the legal actions, and the rest by the best."""

@@ -126,7 +126,7 @@ class ActionValueSettings(TableSettings, ControlSettings):
 
 class ActionValueLearner(TableLearner):
     Settings: ClassVar[type[Any]] = ActionValueSettings
-    resolved = staticmethod(resolved_control)
+    resolved: Callable[..., Any] = staticmethod(resolved_control)
 
     def behaviour(self, states: Ints, rng: np.random.Generator) -> Floats:
         return self.epsilon_greedy(states, self.settings.epsilon(self.progress))

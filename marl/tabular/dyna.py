@@ -105,8 +105,8 @@ class DynaQ(ActionValueLearner):
 
     def update(self, steps: Transitions, rng: np.random.Generator) -> None:
         fractions = rng.random((len(steps.states), self.settings.planning, 2), np.float32)
-        model = self._model, self._size, self.table["heads"]
-        self._size = _dyna_q(steps, *model, fractions, *self.estimates())
+        model, heads = self._model, self.table["heads"]
+        self._size = _dyna_q(steps, model, self._size, heads, fractions, *self.estimates())
 
     def state(self) -> State:
         return super().state() | {"model": self._model[: self._size]}

@@ -137,8 +137,8 @@ def _sarsa(
 class LinearSettings(ControlSettings):
     """Semi-gradient Sarsa on linear features."""
 
-    exploration: float = ranged(0.1, 0.0, 1.0)
-    """The first ε, which is how often an action is uniformly random."""
+    step_size: float = ranged(0.5, 0.0, 1.0)
+    """The first α, as a share of the step that would cancel the error; it falls to 0."""
     basis: Basis | None = None
     """The features: by default fourier for real numbers, and else the plain observation."""
     order: int = ranged(5, 1, MAX_ORDER)
@@ -159,7 +159,8 @@ class LinearSarsa:
     def resolved(
         settings: LinearSettings, game: Game, responding: bool, most_steps: int | None = None
     ) -> Any:
-        settings = filled(settings, basis="fourier" if has_real_numbers(game.spec) else "plain")
+        basis = "fourier" if has_real_numbers(game.spec) else "plain"
+        settings = filled(settings, basis=basis, exploration=0.1)
         return resolved_control(settings, game, responding, most_steps)
 
     def __init__(self, setup: Setup, given: LinearSettings) -> None:

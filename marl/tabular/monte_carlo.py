@@ -10,17 +10,19 @@ import numpy as np
 
 from envs.arrays import Array, Bools, Floats
 from envs.errors import check_range
+from envs.game import Game
 from envs.jit import kernel
 from envs.loading import GameSource, load_game
 from marl.learners.learner import Setup
 from marl.policy import Policy
 from marl.returns import ENDED
-from marl.settings import ranged
+from marl.settings import filled, ranged
 from marl.state import State, nested, part
-from marl.tabular.action_values import best_value, move
+from marl.tabular.action_values import best_value, greedy_chance, move
 from marl.tabular.control import ActionValueLearner, ActionValueSettings
 from marl.tabular.play import Transitions, transitions
 from marl.tabular.prediction import StateValues, watch
+from marl.tabular.schedules import resolved_control
 from marl.tabular.whole_episodes import WholeEpisodes, first_visits
 
 LONGEST_PREDICTED = 10_000
@@ -88,7 +90,7 @@ def _off_policy(
 ) -> None:
     """Weighted importance sampling of the greedy policy's returns.
 
-    G counts with the weight W = Π 1 / b(A | S) over the later steps, if all of them were greedy.
+    G counts with the weight W = Π π(A | S) / b(A | S) over the steps after it.
     """
     gain = weight = 0.0
     for at in range(len(episodes.states) - 1, -1, -1):
@@ -98,16 +100,16 @@ def _off_policy(
             gain = 0.0 if after == ENDED else best_value(values, masks, after)
         if 0 < weight < 1e200:
             gain = episodes.rewards[at] + discount * gain
+            ratio = greedy_chance(values, masks, state, action) / episodes.chances[at]
             move(values, counts, (state, action), gain, step_size, weight)
-            greedy = values[state, action] == best_value(values, masks, state)
-            weight *= greedy / episodes.chances[at]
+            weight *= ratio
 
 
 @dataclass(frozen=True)
 class MonteCarloSettings(ActionValueSettings):
     """Monte Carlo control."""
 
-    step_size: float = ranged(0.02, 0.0, 1.0)
+    step_size: float = ranged(0.1, 0.0, 1.0)
     """How fast old returns are forgotten at first; it falls to 0, which averages them all."""
     off_policy: bool = False
     """Learn the greedy policy's values by importance sampling, not those of the ε-greedy one."""
@@ -117,6 +119,14 @@ class MonteCarloSettings(ActionValueSettings):
 
 class MonteCarlo(ActionValueLearner):
     Settings = MonteCarloSettings
+
+    @staticmethod
+    def resolved(
+        settings: MonteCarloSettings, game: Game, responding: bool, most_steps: int | None = None
+    ) -> MonteCarloSettings:
+        # Off-policy, each exploring action wastes all of the episode that came before it.
+        settings = filled(settings, exploration=0.15 if settings.off_policy else None)
+        return resolved_control(settings, game, responding, most_steps)
 
     def __init__(self, setup: Setup, settings: MonteCarloSettings) -> None:
         super().__init__(setup, settings)

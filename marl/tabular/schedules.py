@@ -29,7 +29,7 @@ class ControlSettings(PlaySettings):
     """The first α; it falls to 0 as the budget is spent."""
     discount: float | None = ranged(None, 0.0, 1.0)
     """γ, per decision: 1 with perfect recall or perfect information, else 0.99."""
-    exploration: float = ranged(0.5, 0.0, 1.0)
+    exploration: float | None = ranged(None, 0.0, 1.0)
     """The first ε, which is how often an action is uniformly random."""
     last_exploration: float = ranged(0.0, 0.0, 1.0)
     """ε in the last tenth of the budget."""
@@ -37,6 +37,7 @@ class ControlSettings(PlaySettings):
     """Frozen players do not explore. The default, unless episodes may never end."""
 
     def epsilon(self, progress: float) -> float:
+        assert self.exploration is not None
         left = max(0.0, 1 - progress / EXPLORED)
         return left * self.exploration + (1 - left) * self.last_exploration
 
@@ -49,5 +50,5 @@ C = TypeVar("C", bound=ControlSettings)
 
 def resolved_control(settings: C, game: Game, responding: bool, most_steps: int | None = None) -> C:
     ends = (game.spec.episode_steps or 0) < ENDLESS
-    settings = filled(settings, discount=discount_for(game.spec), greedy=ends)
+    settings = filled(settings, discount=discount_for(game.spec), exploration=0.5, greedy=ends)
     return with_envs(settings, game, most_steps)

@@ -1,6 +1,6 @@
 """The table: a row for each view met in play, up to a limit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from gymnasium import spaces
@@ -15,6 +15,7 @@ from marl.tabular.play import are_final
 from marl.view_memory import FIRST_ROOM, ViewMemory
 
 MAX_OBSERVATION_SIZE = 4096
+WHITE = 255
 MAX_BYTES = 1 << 28
 DEFAULT_ROWS = 1 << 18
 REST = 0
@@ -25,15 +26,20 @@ def has_real_numbers(spec: GameSpec) -> bool:
     """Card and board games may hold their few positions in floats, so they do not count."""
     if spec.turn_based or spec.perfect_recall or spec.perfect_information:
         return False
-    return any(_varies_freely(agent.observation_space) for agent in spec.agents)
+    return any(box.low.dtype.kind == "f" and (box.low < box.high).any() for box in _boxes(spec))
 
 
-def _varies_freely(space: spaces.Space[object]) -> bool:
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        parts = space.values() if isinstance(space, spaces.Dict) else space
-        return any(map(_varies_freely, parts))
-    floats = np.dtype(space.dtype).kind == "f"
-    return floats and isinstance(space, spaces.Box) and bool((space.low < space.high).any())
+def _has_pictures(spec: GameSpec) -> bool:
+    return any(box.high.ndim > 1 and (box.high == WHITE).all() for box in _boxes(spec))
+
+
+def _boxes(spec: GameSpec) -> Iterator[spaces.Box]:
+    parts = [agent.observation_space for agent in spec.agents]
+    while parts:
+        if isinstance(space := parts.pop(), spaces.Box):
+            yield space
+        elif isinstance(space, spaces.Dict | spaces.Tuple):
+            parts += space.values() if isinstance(space, spaces.Dict) else space
 
 
 def unmet(needs: Mapping[str, bool]) -> str | None:
@@ -50,7 +56,10 @@ def basic_needs(spec: GameSpec) -> dict[str, bool]:
 
 def table_needs(spec: GameSpec) -> dict[str, bool]:
     countable = "whole-number observations (linear_sarsa takes real ones)"
-    return basic_needs(spec) | {countable: not has_real_numbers(spec)}
+    return basic_needs(spec) | {
+        countable: not has_real_numbers(spec),
+        "observations other than pictures": not _has_pictures(spec),
+    }
 
 
 class Table(ViewMemory):

@@ -57,7 +57,7 @@ def _taken(steps: Transitions, rows: Ints) -> Transitions:
 
 def first_visits(episodes: Transitions, visited: Ints) -> Bools:
     """Flag where each of the numbers `visited` first comes up in its episode."""
-    numbers = np.cumsum(episodes.last) - episodes.last
+    numbers: Ints = np.cumsum(episodes.last) - episodes.last
     _, firsts = Numbering().add((numbers << 32 | visited).astype(np.uint64))
     flags = np.zeros(len(visited), np.bool_)
     flags[firsts] = True
