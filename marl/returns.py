@@ -27,3 +27,20 @@ def advantages(
             ahead = values[after] + gae_lambda * result[after]
             result[at] = rewards[at] + discount * ahead - values[at]
     return result
+
+
+@kernel
+def vtrace(
+    rewards: Floats, values: Floats, following: Ints, weights: Floats, discount: float
+) -> Floats:
+    """V-trace's advantages from clipped importance weights w: A = w (r + γ (V' + A') − V).
+
+    V + A is then the value target. With every w = 1, these are `advantages` with λ = 1.
+    """
+    result = np.zeros(len(rewards), np.float32)
+    for at in range(len(rewards) - 1, -1, -1):
+        after = following[at]
+        if after != OPEN:
+            ahead = 0 if after == ENDED else values[after] + result[after]
+            result[at] = weights[at] * (rewards[at] + discount * ahead - values[at])
+    return result

@@ -1,0 +1,46 @@
+"""Advantage actor-critic: one policy gradient step on each short rollout."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from envs.game import Game
+from marl.learners.learner import Setup
+from marl.learners.policy_gradient import (
+    GradientSettings,
+    PolicyGradient,
+    gradient_defaults,
+)
+from marl.learners.rollout_learner import Stage, sized
+from marl.returns import advantages
+from marl.rollout import Experience
+from marl.settings import ranged
+
+
+@dataclass(frozen=True)
+class A2cSettings(GradientSettings):
+    """Advantage actor-critic."""
+
+    gae_lambda: float = ranged(1.0, 0.0, 1.0)
+    """How far advantages look ahead before trusting the critic; 1 is to the rollout's end."""
+
+
+class A2c(PolicyGradient):
+    Settings = A2cSettings
+
+    @staticmethod
+    def resolved(settings: Any, game: Game, responding: bool, most_steps: int | None = None) -> Any:
+        brief = game.spec.turn_based or game.spec.perfect_recall
+        rollout, run = (2048, 8 if brief else 32) if game.compiled else (128, 16)
+        return gradient_defaults(sized(settings, game, most_steps, rollout, run), game, responding)
+
+    def __init__(self, setup: Setup, given: A2cSettings) -> None:
+        super().__init__(setup, self.resolved(given, setup.game, setup.responding))
+
+    def update(
+        self, experience: Experience, stage: Stage, rng: np.random.Generator
+    ) -> dict[str, float]:
+        values, horizon = experience.values, (stage.discount, self.settings.gae_lambda)
+        gains = advantages(experience.rewards, values, experience.following, *horizon)
+        return self.ascend(experience, gains, values + gains, stage, rng)
