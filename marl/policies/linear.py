@@ -1,6 +1,7 @@
 """A policy that is greedy in action values which are linear in fixed features."""
 
 from collections.abc import Collection
+from typing import get_args
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from envs.arrays import Array, Floats, Ints
 from envs.spec import GameSpec
 from marl.policy import Decisions, Stored
 from marl.sampling import sample
-from marl.state import nested, part
+from marl.state import expect, nested, part
 from marl.tabular.action_values import epsilon_greedy
-from marl.tabular.features import Features
+from marl.tabular.features import Basis, Features
 
 
 class LinearPolicy:
@@ -48,4 +49,12 @@ class LinearPolicy:
 def restored(stored: Stored, spec: GameSpec, trusted: Collection[str]) -> LinearPolicy:
     about, arrays = stored
     features = Features(about["basis"], **part(arrays, "features"))
-    return LinearPolicy(features, arrays["weights"], arrays["roles"], about["epsilon"])
+    weights, roles, epsilon = arrays["weights"], arrays["roles"], float(about["epsilon"])
+    seen = len(spec.agents), spec.observation_size
+    expect(features.basis in get_args(Basis) and 0 <= epsilon <= 1, "a basis and a valid epsilon")
+    expect(features.low.shape == features.span.shape == seen, "bounds for each agent's inputs")
+    expect(features.vectors.shape[1:] == seen[1:], "features of the game's observations")
+    expect(weights.shape[1:] == (spec.mask_size, features.size), "weights for each action")
+    expect(roles.shape == seen[:1] and np.isin(roles, range(len(weights))).all(), "agents' roles")
+    expect(all(np.isfinite(array).all() for array in arrays.values()), "finite numbers")
+    return LinearPolicy(features, weights, roles, epsilon)

@@ -102,6 +102,8 @@ class TableLearner(ABC):
     def restore(self, state: Mapping[str, Array]) -> None:
         self.progress = float(state["progress"][0])
         self.table.restore(part(state, "table"))
+        if carried := part(state, "play/carried"):
+            self.table.expect_pairs(carried["values"], carried["actions"])
         self._play.restore(part(state, "play"))
 
     def close(self) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 from envs.arrays import Array, Bools, Floats
 from envs.jit import inline, kernel
 from marl.learners.learner import Setup
+from marl.returns import ENDED
 from marl.settings import ranged
-from marl.state import State
+from marl.state import State, expect
 from marl.tabular.action_values import move
 from marl.tabular.control import ActionValueLearner, ActionValueSettings
 from marl.tabular.play import Transitions
@@ -115,3 +116,10 @@ class DynaQ(ActionValueLearner):
         super().restore(state)
         self._model, self._size = np.zeros(self._model.shape), len(state["model"])
         self._model[: self._size] = state["model"]
+        outcomes, heads = self._model[1 : self._size], self.table["heads"]
+        self.table.expect_pairs(outcomes[:, STATE], outcomes[:, ACTION])
+        going_on = outcomes[outcomes[:, NEXT_STATE] != ENDED]
+        self.table.expect_pairs(going_on[:, NEXT_STATE], going_on[:, ACTION])
+        links = outcomes[:, LINK]
+        expect(np.all((links >= 0) & (links <= np.arange(len(links)))), "links that lead back")
+        expect(np.all((heads >= 0) & (heads < self._size)), "links into the model")

@@ -147,4 +147,7 @@ class MonteCarlo(ActionValueLearner):
 
     def restore(self, state: Mapping[str, Array]) -> None:
         super().restore(state)
-        self._whole.restore(part(state, "unfinished"))
+        if held := part(state, "unfinished"):
+            self.table.expect_pairs(held["states"], held["actions"])
+            self.table.expect_pairs(held["next_states"], held["next_actions"])
+        self._whole.restore(held)

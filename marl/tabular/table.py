@@ -11,6 +11,7 @@ from envs.distinct import view_keys
 from envs.spec import GameSpec
 from marl.policies.table import TablePolicy
 from marl.policy import Decisions
+from marl.state import expect
 from marl.tabular.play import are_final
 from marl.view_memory import FIRST_ROOM, ViewMemory
 
@@ -107,8 +108,17 @@ class Table(ViewMemory):
         keys, dtype = self._numbering.keys.copy(), self["observations"].dtype
         return TablePolicy(keys, probabilities.astype(np.float32), dtype, recalls=False)
 
+    def expect_pairs(self, states: Array, actions: Array) -> None:
+        """Compiled loops trust their indices, so those from a checkpoint are checked first."""
+        for numbers, limit in zip((states, actions), self["masks"].shape, strict=True):
+            expect(np.all((numbers >= 0) & (numbers < limit)), "states and actions of the table")
+
     def restore(self, state: Mapping[str, Array]) -> None:
+        for name, column in self._columns.items():
+            layout = (len(state["keys"]), *column.shape[1:]), column.dtype
+            expect((state[name].shape, state[name].dtype) == layout, f"{name} for each row")
         super().restore(state)
+        expect(len(self) == len(state["keys"]) > REST, "distinct rows")
         self._by_observation, self._indexed = {}, 0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from envs.arrays import Array, Bools, Ints
 from envs.distinct import Numbering
 from envs.jit import kernel
-from marl.state import State
+from marl.state import State, expect
 from marl.tabular.play import Transitions
 
 
@@ -38,7 +38,7 @@ class WholeEpisodes:
             return steps
         if self._held is not None:
             steps = Transitions._make(map(np.concatenate, zip(self._held, steps, strict=True)))
-        seats = steps.envs * self._agents + steps.agents
+        seats = self._seats(steps)
         finished = _finished(seats, steps.last, self._longest)
         self._held = _taken(steps, np.flatnonzero(~finished))
         over = np.flatnonzero(finished)
@@ -49,6 +49,12 @@ class WholeEpisodes:
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self._held = Transitions(**state) if state else None
+        if self._held is not None:
+            expect(len({column.shape for column in self._held}) == 1, "columns of one length")
+            expect(np.all(self._seats(self._held) >= 0), "seats of the batch")
+
+    def _seats(self, steps: Transitions) -> Ints:
+        return np.asarray(steps.envs * self._agents + steps.agents)
 
 
 def _taken(steps: Transitions, rows: Ints) -> Transitions:

@@ -115,3 +115,20 @@ def test_training_never_imports_torch():
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "array"),
+    [
+        ("q_learning", "play/carried/values"),
+        ("monte_carlo", "unfinished/next_states"),
+        ("dyna_q", "model"),
+        ("dyna_q", "table/heads"),
+    ],
+)
+def test_a_checkpoint_that_points_outside_the_table_is_refused(name, array):
+    learner = trained(name, game("tic_tac_toe"), 500)
+    state = learner.state()
+    with pytest.raises(ValueError, match="expected"):
+        learner.restore(state | {array: state[array] + 10**6})

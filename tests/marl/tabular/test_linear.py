@@ -9,10 +9,11 @@ from envs.distinct import view_keys
 from envs.errors import UserError
 from marl.errors import DivergedError
 from marl.policies.fixed import UniformPolicy
+from marl.policies.linear import restored
 from marl.policies.table import TablePolicy
 from marl.tabular.features import MOST_FEATURES, Features
 from marl.tabular.linear import semi_gradient_td
-from tests.marl.tabular.toys import ArrayGame, game, random_walk, trained
+from tests.marl.tabular.toys import LAKE, ArrayGame, game, model, quick, random_walk, trained
 
 
 def spec_seeing(space):
@@ -94,3 +95,13 @@ def test_linear_sarsa_drives_the_car_up_the_mountain(basis):
     policy = trained("linear_sarsa", car, 100_000, basis=basis, envs=16).freeze()
     result = league.match(league.Player("car", policy, car), episodes=16, workers=0)
     assert result.returns[0] > -165  # Random play never arrives, and gets −200.
+
+
+@pytest.mark.slow
+def test_a_stored_linear_player_acts_the_same_and_fits_only_its_game():
+    mdp, policy = model(LAKE), trained("linear_sarsa", quick(LAKE), 20_000, envs=64).freeze()
+    again = restored(policy.stored(), game(LAKE).spec, ())
+    assert policy.weights.any()
+    assert np.array_equal(mdp.probabilities(again), mdp.probabilities(policy))
+    with pytest.raises(ValueError, match="expected bounds"):
+        restored(policy.stored(), random_walk().spec, ())
