@@ -7,7 +7,8 @@ import numpy as np
 
 from envs.arrays import Array, Floats, Ints
 from envs.errors import UnsupportedError
-from marl.policy import Decisions, Policy, Remembering, Stochastic
+from marl.policies.blend import probabilities_of
+from marl.policy import Decisions, Policy, Remembering
 from marl.recordings import Recording
 
 BYTES_AT_ONCE = 1 << 22
@@ -22,19 +23,17 @@ class Likelihood(NamedTuple):
 
 def likelihood(policy: Policy, decisions: Decisions, actions: Array) -> Likelihood:
     """Raises UnsupportedError for a policy that cannot tell."""
-    if actions.ndim == 1 and isinstance(policy, Stochastic):
-        table = policy.probabilities(decisions)
+    if actions.ndim == 1:
+        table = probabilities_of(policy, decisions)
         with np.errstate(divide="ignore"):
             return Likelihood(np.log(table[np.arange(len(table)), actions]), table)
-    if actions.ndim > 1:
-        from marl.networks.policy import NetworkPolicy  # Only networks need torch.
+    from marl.networks.policy import NetworkPolicy  # Only networks need torch.
 
-        if isinstance(policy, NetworkPolicy):
-            network = policy.network
-            distribution = network.distribution(network.forward(decisions), decisions)
-            logs = distribution.log_probability(network.tensor(actions))
-            return Likelihood(logs.numpy(force=True), None)
-    raise UnsupportedError("It does not state the probabilities of its actions.")
+    if not isinstance(policy, NetworkPolicy):
+        raise UnsupportedError("Only one network can tell how likely actions of this kind are.")
+    network = policy.network
+    distribution = network.distribution(network.forward(decisions), decisions)
+    return Likelihood(distribution.log_probability(network.tensor(actions)).numpy(force=True), None)
 
 
 def replayed(
@@ -43,9 +42,8 @@ def replayed(
     """Follow agents from their `firsts` decisions to their last, as if `policy` had made them.
 
     Yields rows of the recording, and their decisions with the memory that the policy would have.
+    The policy must be `foreseeable`.
     """
-    if policy.memory_size and not isinstance(policy, Remembering):
-        raise UnsupportedError("What it remembers does not follow from what it saw and did.")
     everything = recording.decisions()
     row_bytes = everything.observations[:1].nbytes + 4 * (policy.memory_size + 1)
     at_once = max(1, BYTES_AT_ONCE // (row_bytes + 4 * everything.masks.shape[1]))

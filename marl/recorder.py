@@ -32,13 +32,15 @@ class _Table:
 
     def extend(self, count: int, **values: Array | float) -> Ints:
         """Add rows, which are zero in the columns left out, and return their numbers."""
-        start, self.rows = self.rows, self.rows + count
+        start, end = self.rows, self.rows + count
         for name, column in self._columns.items():
-            if len(column) < self.rows:
-                self._columns[name] = np.zeros((2 * self.rows, *column.shape[1:]), column.dtype)
-                self._columns[name][:start] = column[:start]
-            self[name][start:] = values.get(name, 0)
-        return np.arange(start, self.rows)
+            if len(column) < end:
+                roomier = np.zeros((2 * end, *column.shape[1:]), column.dtype)
+                roomier[:start] = column[:start]
+                self._columns[name] = roomier
+            self._columns[name][start:end] = values.get(name, 0)
+        self.rows = end  # Last, so that an interrupt leaves whole rows.
+        return np.arange(start, end)
 
 
 class Recorder:

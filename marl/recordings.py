@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from envs.arrays import Array, Bools, Floats, Ints
-from envs.errors import UserError
+from envs.errors import UserError, unknown
 from envs.loading import runs_user_code
 from envs.names import split_options
 from envs.paths import user_path
@@ -20,6 +20,7 @@ from marl.policy import Decisions
 from marl.returns import OPEN
 
 FORMAT = 1
+HUMAN = "human"
 _HEADER = "marl-league recording"
 
 
@@ -75,6 +76,12 @@ class Recording:
         firsts = np.ones(len(self.agents), np.bool_)
         firsts[self.following[self.following >= 0]] = False
         return firsts
+
+    def seats_of(self, players: Collection[str]) -> Bools:
+        """Return (E, A), true where one of these players held the seat."""
+        if missing := [name for name in players if name not in self.players]:
+            raise unknown("recorded player", missing[0], self.players)
+        return np.array([name in players for name in self.players])[self.lineups]
 
     def decisions(self) -> Decisions:
         """Return every decision, with no memory."""
@@ -207,6 +214,8 @@ def _flaw(recording: Recording) -> str | None:
             return f"its {name} are {array.dtype} of shape {array.shape}, which does not fit"
         if limits and array.size and not limits[0] <= array.min() <= array.max() < limits[1]:
             return f"its {name} are out of range"
+        if array.dtype.kind == "f" and name != "log_probabilities" and not np.isfinite(array).all():
+            return f"its {name} are not all finite"
     if np.any((recording.following >= 0) & (recording.following <= np.arange(rows))):
         return "its decisions are out of order"
     if single and not recording.masks[np.arange(rows), recording.actions].all():

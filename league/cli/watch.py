@@ -19,6 +19,8 @@ class Flags(Output, Loading, Seats):
     """Each is RUN, RUN@NAME, random, scripted, cfr, human, or FILE.py:FUNCTION."""
     save: Path | None = None
     """Write a .gif, .png or .mp4 instead of opening a window."""
+    record: Path | None = None
+    """Keep the games, a human's too, in this new file, for the imitation learner."""
     episodes: int | None = None
     """By default a window plays on, and a film takes a few."""
     seed: int = 0
@@ -37,6 +39,11 @@ def main(arguments: Sequence[str]) -> None:
     watched = watch(*flags.players, seats=flags.seats(), **options)
     if flags.json:
         print_json(asdict(watched) | {"saved": flags.save and str(flags.save)})
-    elif flags.save:
+        return
+    if flags.save:
         ending = ", and stops in the next at the file's greatest length" * watched.cut_short
         print(f"Saved {flags.save}. It shows {watched.episodes} whole episode(s){ending}.")
+    if watched.recorded:
+        print(f"Recorded the games in {watched.recorded}.")
+    elif flags.record:
+        print(f"No move was made, so {flags.record} was not written.")

@@ -10,7 +10,9 @@ from envs.arrays import Array, Floats, Ints
 from envs.batch import NOBODY, Batch, Step
 from envs.errors import UnsupportedError, UserError
 from envs.spec import GameSpec
+from league.viewer.keeping import Keeper
 from marl.policy import Policy, Stochastic, Valuing
+from marl.recorder import RecordedSeating
 from marl.seating import Seating
 
 
@@ -88,7 +90,12 @@ class Match:
     now: Moment
 
     def __init__(
-        self, batch: Batch, seats: Sequence[Seat], seed: int, episodes: int | None
+        self,
+        batch: Batch,
+        seats: Sequence[Seat],
+        seed: int,
+        episodes: int | None,
+        keeper: Keeper | None = None,
     ) -> None:
         policies = {
             agent: seat.policy for agent, seat in enumerate(seats) if seat.policy is not None
@@ -100,6 +107,9 @@ class Match:
         controllers = [first.get(id(seat.policy), NOBODY) for seat in seats]
         shared = {agent: policies[agent] for agent in sorted(first.values())}
         self._seating = Seating(batch, shared, np.array(controllers))
+        self._keeper = keeper
+        if keeper:
+            self._seating = RecordedSeating(self._seating, keeper.recorder)
         self._batch, self._rng = batch, np.random.default_rng(seed)
         self._begin(0, Score(0, np.zeros(len(seats)), np.zeros(len(seats), np.int64)))
 
@@ -126,6 +136,8 @@ class Match:
             self._actions[0, 0 if self.spec.turn_based else human] = human_action
         step = self._seating.step(self._actions)
         returns, done = before.returns + step.rewards[0], bool(step.done[0])
+        if done and self._keeper:
+            self._keeper.end_episode()
         self.now = Moment(
             before.episode,
             before.step + 1,
@@ -143,6 +155,8 @@ class Match:
         return self.now
 
     def _begin(self, episode: int, score: Score) -> None:
+        if self._keeper:
+            self._keeper.begin_episode()
         self._seating.memory[:] = 0
         step, agents = self._batch.reset(), len(self.spec.agents)
         unseen = np.zeros((agents, self.spec.observation_size), self.spec.observation_dtype)

@@ -12,8 +12,7 @@ from league.evaluation.lineups import numbered, rotations
 from league.players import PlayerSource, load_player, load_players
 from league.viewer import watching
 from league.viewer.match import Seat
-
-HUMAN = "human"
+from marl.recordings import HUMAN
 
 
 def watch(
@@ -21,13 +20,17 @@ def watch(
     game: GameSource | None = None,
     seats: Mapping[str, PlayerSource] | None = None,
     save: str | Path | None = None,
+    record: str | Path | None = None,
     episodes: int | None = None,
     seed: int = 0,
     size: tuple[int, int] = (960, 600),
     view: str | None = None,
     trust: Collection[str] = (),
 ) -> watching.Watched:
-    """Show a match in a window, or `save` it. Players take the free sides in the order given."""
+    """Show a match in a window, or `save` it. Players take the free sides in the order given.
+
+    `record` is a new file in which to keep the games, a human's too.
+    """
     check_range("seed", seed, 0, 2**63 - 1)
     sources, placed = numbered(players, seats or {})
     loaded = load_players(["random" if one == HUMAN else one for one in sources], game, trust)
@@ -44,7 +47,7 @@ def watch(
     file = None if save is None else user_path(save)
     seated = _with_teammates([taken[number] for number in lineup], played)
     return watching.watch(
-        played, seated, seed=seed, episodes=episodes, save=file, size=size, view=view
+        played, seated, seed=seed, episodes=episodes, save=file, record=record, size=size, view=view
     )
 
 

@@ -1,7 +1,7 @@
 """The viewer's entry point: check what is asked, then show it or save it."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,9 @@ from envs.errors import UnsupportedError, UserError, check_range
 from envs.game import Game
 from envs.painters.window import SMALLEST, open_window
 from envs.spec import GameSpec
+from league.evaluation.recorded import claimed
 from league.viewer.controls import Controls
+from league.viewer.keeping import Keeper
 from league.viewer.live import run_window
 from league.viewer.match import Match, Seat
 from league.viewer.saving import MAX_EPISODES, STILL, draft_of, save_match
@@ -28,6 +30,8 @@ class Watched:
     """Each agent's return, summed over those episodes."""
     cut_short: bool
     """The window was closed in mid-episode, or the file reached its greatest length too soon."""
+    recorded: str | None
+    """The file that holds the games, if one was asked for and a move was made."""
 
 
 def watch(
@@ -37,6 +41,7 @@ def watch(
     seed: int = 0,
     episodes: int | None = None,
     save: Path | None = None,
+    record: str | Path | None = None,
     size: tuple[int, int] = (960, 600),
     view: str | None = None,
 ) -> Watched:
@@ -56,12 +61,17 @@ def watch(
         episodes = 1
     with ExitStack() as stack:
         draft = None if save is None else stack.enter_context(draft_of(save))
+        path = None if record is None else stack.enter_context(claimed(record))
+        if path and save and path.resolve() == save.resolve():
+            raise UserError("--save and --record need a file each.")
+        players = [(seat.name, seat.policy) for seat in seats]
+        keeper = stack.enter_context(closing(Keeper(path, spec, players))) if path else None
         batch = stack.enter_context(game.batch(1, seed, restart=False, workers=0, render=True))
         if draft is None:
             advice = "Save the match instead, as in --save match.gif."
             window = open_window(f"league: {spec.name}", size, advice)
             stack.callback(window.destroy)
-        stage, match = Stage(game), Match(batch, seats, seed, episodes)
+        stage, match = Stage(game), Match(batch, seats, seed, episodes, keeper)
         scene, timeline = Scene(stage, seats, episodes), Timeline(match, stage, viewer)
         if draft is None:
             run_window(window, timeline, scene, Controls(timeline, stage, game.compiled))
@@ -69,7 +79,8 @@ def watch(
             save_match(draft, timeline, scene, size)
     score = match.now.score
     whole = match.now.done if episodes is None else match.over
-    return Watched(score.episodes, tuple(score.totals.tolist()), cut_short=not whole)
+    recorded = str(path) if path and path.exists() else None
+    return Watched(score.episodes, tuple(score.totals.tolist()), not whole, recorded)
 
 
 def _check_seats(spec: GameSpec, seats: Sequence[Seat], view: int | None, saving: bool) -> None:

@@ -1,0 +1,1 @@
+"""Players at work in other libraries' loops."""
