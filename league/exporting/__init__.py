@@ -1,0 +1,1 @@
+"""Players as ONNX models."""
