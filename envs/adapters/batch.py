@@ -8,11 +8,12 @@ import numpy as np
 
 from envs.adapters.actions import illegal_slots, random_actions
 from envs.adapters.board import clear, mapped_board, shared_file
-from envs.adapters.crew import MAX_WORKERS, Crew, helpful_processes
+from envs.adapters.crew import MAX_WORKERS, Crew, helpful_processes, helpful_remote_workers
 from envs.adapters.share import Plan, Share
-from envs.adapters.worker import RESET, STEP
+from envs.adapters.worker import RESET, STEP, Worker
 from envs.arrays import Array
 from envs.batch import Batch, Step
+from envs.cluster.executor import Executor, current_executor
 from envs.errors import UnsupportedError, UserError, check_range
 
 _log = logging.getLogger(__name__)
@@ -21,7 +22,8 @@ _log = logging.getLogger(__name__)
 class AdaptedBatch(Batch):
     """Given a number of workers, every env is in one, so no crash or hang reaches this process.
 
-    Left to choose, this process steps a share too, since it would otherwise only wait.
+    Left to choose, this process steps a share too, since it would otherwise only wait. On a cluster
+    the workers are its actors, unless the envs are too quick to repay the messages.
     """
 
     def __init__(self, plan: Plan, num_envs: int, workers: int | None) -> None:
@@ -36,10 +38,13 @@ class AdaptedBatch(Batch):
         self._crew = Crew(plan, self._board, self._memory.fileno())
         weakref.finalize(self, self._memory.close)
         weakref.finalize(self, self._crew.close)
+        executor = current_executor()
+        if executor and workers is None:
+            workers = helpful_remote_workers(num_envs, plan.step_seconds, executor.cpus) or None
         if plan.render or workers == 0:
             self._own = self._divide(1, keep_one=True)
         elif workers:
-            self._own = self._divide(min(workers, num_envs), keep_one=False)
+            self._own = self._divide(min(workers, num_envs), keep_one=False, executor=executor)
         else:
             processes = helpful_processes(num_envs, plan.step_seconds)
             try:
@@ -52,7 +57,7 @@ class AdaptedBatch(Batch):
 
     @property
     def worker_pids(self) -> list[int]:
-        return [worker.process.pid for worker in self._crew.workers]
+        return [one.process.pid for one in self._crew.workers if isinstance(one, Worker)]
 
     def reset(self) -> Step:
         return self._advance(RESET)
@@ -91,13 +96,13 @@ class AdaptedBatch(Batch):
         self._memory.close()
         self._own.close()
 
-    def _divide(self, processes: int, keep_one: bool) -> Share:
+    def _divide(self, processes: int, keep_one: bool, executor: Executor | None = None) -> Share:
         """Share the envs out evenly, and return this process's share, which may be empty."""
         bounds = [self.num_envs * part // processes for part in range(processes + 1)]
         shares = [range(first, last) for first, last in pairwise(bounds)]
         own = shares.pop(0) if keep_one else range(0)
         try:
-            self._crew.hire(shares)
+            self._crew.hire(shares, executor)
             share = Share(self._plan, self._board, own)
             self._crew.wait_until_ready()
         except BaseException:

@@ -10,18 +10,19 @@ import cloudpickle
 import numpy as np
 
 from envs.adapters.board import Board, clear
+from envs.adapters.remote_worker import RemoteWorker
 from envs.adapters.share import Plan, episode_seed
-from envs.adapters.worker import RESET, STEP, Worker, WorkerLostError
+from envs.adapters.worker import RESET, START_SECONDS, STEP, Worker
 from envs.arrays import Array, Bools, Ints
 from envs.batch import NOBODY
+from envs.cluster.executor import MAX_LOSSES_IN_A_ROW, Executor, WorkerLostError
 from envs.errors import GameError, UnsupportedError, UserError
 
 # Below this much work in each step, waking a process costs more than it saves.
 MIN_SHARE_SECONDS = 300e-6
+MIN_REMOTE_SHARE_SECONDS = 5e-3
 MAX_WORKERS = 256
 MIN_PATIENCE_SECONDS = 30.0
-START_SECONDS = 120.0
-MAX_LOSSES_IN_A_ROW = 3
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +31,13 @@ def helpful_processes(num_envs: int, step_seconds: float) -> int:
     """Return how many processes should step envs, this one included."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(cores or 1, num_envs, int(num_envs * step_seconds / MIN_SHARE_SECONDS)))
+
+
+def helpful_remote_workers(num_envs: int, step_seconds: float, cpus: int) -> int:
+    """Return how many of a cluster's CPUs should step envs: none, if they are quicker here."""
+    worth = min(num_envs, MAX_WORKERS, int(num_envs * step_seconds / MIN_REMOTE_SHARE_SECONDS))
+    at_home = helpful_processes(num_envs, step_seconds)
+    return min(worth, cpus) if worth >= max(2, min(at_home, cpus)) else 0
 
 
 class _Before(NamedTuple):
@@ -42,14 +50,16 @@ class _Before(NamedTuple):
 
 class Crew:
     def __init__(self, plan: Plan, board: Board, memory: int) -> None:
-        self.workers: list[Worker] = []
+        self.workers: list[Worker | RemoteWorker] = []
+        self._executor: Executor | None = None
         self._plan, self._board, self._memory = plan, board, memory
         self._pickled_plan = b""
         self._before: _Before | None = None
         self._losses: list[int] = []
 
-    def hire(self, shares: Sequence[range]) -> None:
+    def hire(self, shares: Sequence[range], executor: Executor | None) -> None:
         """Start a worker for each share. They make their envs while this process goes on."""
+        self._executor = executor
         try:
             self._pickled_plan = cloudpickle.dumps(self._plan) if shares else b""
         except Exception as error:
@@ -144,8 +154,10 @@ class Crew:
         rows, slots = np.nonzero(actors != NOBODY)
         step.final_observations[rows, actors[rows, slots]] = observations[rows, slots]
 
-    def _started(self, envs: range) -> Worker:
+    def _started(self, envs: range) -> Worker | RemoteWorker:
+        if self._executor:
+            return RemoteWorker(self._executor, envs, self._board)
         return Worker(envs, len(self._board.episodes), self._memory)
 
-    def _patience(self, worker: Worker) -> float:
+    def _patience(self, worker: Worker | RemoteWorker) -> float:
         return max(MIN_PATIENCE_SECONDS, 20 * len(worker.envs) * self._plan.slowest_seconds)

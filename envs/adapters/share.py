@@ -1,6 +1,7 @@
 """The envs that one process steps, each writing its own row of a batch's arrays."""
 
 import math
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from envs.adapters.driver import AgentId, Driver, Maker, Turn
 from envs.adapters.failures import BrokenContractError, loading_failure, play_failure
 from envs.adapters.frames import frame_of
 from envs.adapters.seats import ListedSeats, OpenSeats, Seat
-from envs.arrays import Array
+from envs.arrays import Array, Ints
 from envs.batch import Step
 from envs.errors import UnsupportedError
 from envs.spec import GameSpec
@@ -82,6 +83,23 @@ class Share:
     def step(self) -> None:
         actions = self._board.actions
         self._advance(actions.tolist() if self._plan.spec.discrete else actions)
+
+    def replay(self, history: Sequence[Array], ages: Ints) -> None:
+        """Begin each env's latest episode again and play its last `age` actions. Skip age -1."""
+        clear(self._board.step)
+        discrete = self._plan.spec.discrete
+        with printing_to_stderr():
+            for row in np.flatnonzero(ages >= 0).tolist():
+                copy, own = self._copies[row], self._board.rows(range(row, row + 1))
+                own.episodes[0] -= 1
+                try:
+                    copy.reset()
+                    for actions in history[len(history) - ages[row] :]:
+                        clear(own.step)
+                        copy.step(actions[row].tolist() if discrete else actions[row])
+                except Exception as error:
+                    name = self._plan.spec.name
+                    raise play_failure(name, copy.seed, copy.steps, error) from error
 
     def frame(self, row: int) -> Array:
         name, copy = self._plan.spec.name, self._copies[row]

@@ -21,7 +21,10 @@ from envs.paths import user_path
 UNNAMED = "<python>"
 _ALIAS = "_league_user_"
 _OURS = Path(__file__).resolve().parents[1]
-_OUR_PACKAGES = "envs", "marl", "league"
+OUR_PACKAGES = "envs", "marl", "league"
+
+_mirror = Path("/")
+"""The folder that stands for the root of the disk on which the user's files were named."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,12 @@ def imported_factory(name: str) -> Callable[..., Any]:
             f"'{attribute}' is a Python function that cannot be imported again. "
             "Pass that function itself, or put it in a file and name it as FILE.py:FUNCTION."
         )
-    if place.endswith(".py") and not Path(place).is_file():
+    if place.endswith(".py") and not _copy_of(Path(place)).is_file():
         raise UserError(f"There is no file {place}.")
     try:
         with printing_to_stderr():
             _search(Path.cwd())
-            found: Any = _file(Path(place)) if place.endswith(".py") else _module(place)
+            found: Any = _file(_copy_of(Path(place))) if place.endswith(".py") else _module(place)
     except Exception as error:
         raise loading_failure(name, error) from error
     for part in attribute.split("."):
@@ -83,7 +86,24 @@ def name_of(factory: Callable[..., Any]) -> str:
     found: Any = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
     if module is None or module.__name__ == "__main__" or found != factory:
         return f"{UNNAMED}:{path.rpartition('.')[2].strip('<>')}"
-    return f"{module.__file__ if module.__name__.startswith(_ALIAS) else module.__name__}:{path}"
+    return f"{module.__file__ if is_alias(module.__name__) else module.__name__}:{path}"
+
+
+def is_alias(module: str) -> bool:
+    return module.startswith(_ALIAS)
+
+
+def import_from_copies(mirror: Path, roots: Sequence[Path]) -> None:
+    """In a worker on another machine, find the user's files under `mirror`, by the same names."""
+    global _mirror
+    _mirror = mirror
+    for root in map(_copy_of, roots):
+        _alias(root)
+        _search(root)
+
+
+def _copy_of(path: Path) -> Path:
+    return _mirror / path.relative_to(path.anchor) if path.is_absolute() else path
 
 
 def _module(name: str) -> ModuleType:
@@ -122,7 +142,8 @@ def _file(path: Path) -> ModuleType:
 @cache
 def _alias(root: Path) -> str:
     """Return the name of a package whose contents are the folder's."""
-    name = _ALIAS + hashlib.sha256(bytes(root)).hexdigest()[:12]
+    original = "/" / root.relative_to(_mirror) if root.is_relative_to(_mirror) else root
+    name = _ALIAS + hashlib.sha256(bytes(original)).hexdigest()[:12]
     sys.modules[name] = importlib.util.module_from_spec(ModuleSpec(name, None, is_package=True))
     sys.modules[name].__path__ = [str(root)]
     return name
@@ -170,4 +191,4 @@ def _redirect_imports(root: Path) -> None:
 def _is_users(namespace: Mapping[str, Any], root: Path) -> bool:
     package = str(namespace.get("__name__")).partition(".")[0]
     file = Path(namespace.get("__file__") or "")
-    return package not in _OUR_PACKAGES and file.is_relative_to(root)
+    return package not in OUR_PACKAGES and file.is_relative_to(root)

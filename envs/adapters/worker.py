@@ -15,11 +15,12 @@ from pathlib import Path
 
 from envs.adapters.board import mapped_board
 from envs.adapters.failures import loading_failure
-from envs.adapters.share import Share
+from envs.adapters.share import Plan, Share
+from envs.cluster.executor import WorkerLostError
 from envs.errors import GameError, UserError
 
 RESET, STEP = b"reset", b"step"
-CLOSING_SECONDS = 2.0
+START_SECONDS, CLOSING_SECONDS = 120.0, 2.0
 _POLL_SECONDS = 0.25
 
 # A fresh interpreter, and not multiprocessing, which would import the user's script again. The
@@ -35,10 +36,6 @@ sys.path[:] = paths
 serve(*map(int, numbers.split()))
 """
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-
-
-class WorkerLostError(Exception):
-    """A worker died or hung. The message says which."""
 
 
 class Worker:
@@ -131,9 +128,14 @@ def serve(pipe: int, lifeline: int, memory: int, num_envs: int, first: int, last
         share.close()
 
 
-def _share(message: bytes, memory: int, num_envs: int, envs: range) -> Share:
+def unpickled_plan(message: bytes) -> Plan:
     try:
-        plan = pickle.loads(message)
+        plan: Plan = pickle.loads(message)
     except Exception as error:
         raise loading_failure("the game in a worker", error) from error
+    return plan
+
+
+def _share(message: bytes, memory: int, num_envs: int, envs: range) -> Share:
+    plan = unpickled_plan(message)
     return Share(plan, mapped_board(plan.spec, num_envs, memory), envs)

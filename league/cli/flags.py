@@ -1,17 +1,27 @@
 """Parsing a command's flags, and the flags that several commands share."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import tyro
 
+from envs.adapters.containment import printing_to_stderr
+from envs.cluster.executor import spread_over
 from envs.errors import UserError
 
 T = TypeVar("T")
 
 Players = Annotated[tuple[str, ...], tyro.conf.Positional, tyro.conf.arg(metavar="PLAYER ...")]
+Address = Annotated[
+    str | None,
+    tyro.conf.arg(
+        metavar="ADDRESS",
+        help="Spread the work over the Ray cluster at HOST:PORT; local starts and stops its own.",
+    ),
+]
 Repeated = tyro.conf.UseAppendAction[tuple[str, ...]]
 
 _rules = tyro.constructors.ConstructorRegistry()
@@ -54,6 +64,18 @@ class Loading:
         """Return these flags, for a command that the user is told to run next."""
         pairs = [("--game", self.game), *(("--trust", name) for name in self.trust)]
         return [word for flag, value in pairs if value for word in (flag, value)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster:
+    ray: Address = None
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Ray prints its notices, such as a node's death, where the results are to go."""
+    with nullcontext() if address is None else printing_to_stderr(), spread_over(address):
+        yield
 
 
 @dataclass(frozen=True, kw_only=True)

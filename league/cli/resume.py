@@ -7,11 +7,11 @@ from typing import Annotated
 
 import tyro
 
-from league.cli.flags import Loading, Output, parse
+from league.cli.flags import Cluster, Loading, Output, parse
 
 
 @dataclass(frozen=True)
-class Flags(Output, Loading):
+class Flags(Output, Cluster, Loading):
     """Go on training a run from its last checkpoint."""
 
     run: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="RUN")]
@@ -31,6 +31,6 @@ def main(arguments: Sequence[str]) -> None:
     from league.cli.training import follow
     from league.training.runs import resume
 
-    options = {key: value for key, value in vars(flags).items() if key != "json"}
+    options = {key: value for key, value in vars(flags).items() if key not in ("json", "ray")}
     go_on = partial(resume, **options)
-    follow(lambda show: go_on(callback=show), flags.json)
+    follow(lambda show: go_on(callback=show), flags.json, flags.ray)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from league.cli.flags import Loading, Output, Players, parse
+from league.cli.flags import Cluster, Loading, Output, Players, on_cluster, parse
 from league.cli.output import print_json, print_table, sampled
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ WIDEST_TABLE = 8
 
 
 @dataclass(frozen=True)
-class Flags(Output, Loading):
+class Flags(Output, Cluster, Loading):
     """Rank one run by its stored results, or several runs and players by a new round robin."""
 
     runs: Players = ()
@@ -34,7 +34,9 @@ def main(arguments: Sequence[str]) -> None:
     from league.evaluation.standings import standings
 
     options = {key: getattr(flags, key) for key in ("game", "episodes", "seed", "workers", "trust")}
-    result = standings(*flags.runs, **options)
+    plays = len(flags.runs) > 1 or flags.episodes is not None
+    with on_cluster(flags.ray if plays else None):
+        result = standings(*flags.runs, **options)
     if flags.json:
         print_json(asdict(result))
         return

@@ -11,7 +11,7 @@ import tyro
 
 from envs.loading import load_game
 from envs.paths import user_path
-from league.cli.flags import Repeated, parse
+from league.cli.flags import Address, Repeated, parse
 from league.config import Stage, TrainConfig, options_of, overridden, read_config
 from league.store.writer import require_free
 from marl.learners import LEARNERS, learner_class
@@ -37,6 +37,7 @@ def main(arguments: Sequence[str]) -> None:
         options: Annotated[Options, tyro.conf.arg(name="")] = Options(**defaults),  # type: ignore[valid-type]  # noqa: B008
         config: Path | None = None,
         seeds: int | None = None,
+        ray: Address = None,
         trust: Annotated[Repeated, tyro.conf.arg(metavar="CODE")] = (),
         json: tyro.conf.FlagCreatePairsOff[bool] = False,
     ) -> None:
@@ -61,7 +62,8 @@ def main(arguments: Sequence[str]) -> None:
         settings = overridden(saved, given | {"against": given["against"] or saved.against})
         describe(loaded.spec)
         start: Any = train if seeds is None else partial(train_seeds, seeds=seeds)
-        follow(lambda show: start(loaded, out, config=settings, callback=show, trust=trust), json)
+        start = partial(start, loaded, out, config=settings, trust=trust)
+        follow(lambda show: start(callback=show), json, ray)
 
     parse("train", command, arguments, config=(tyro.conf.UseAppendAction,))
 

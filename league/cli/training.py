@@ -10,7 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from envs.loading import runs_user_code
 from envs.spec import GameSpec
-from league.cli.flags import Loading, command_line
+from league.cli.flags import Loading, command_line, on_cluster
 from league.cli.output import console, exploitability_text, print_json, sampled
 from league.store.run import Run
 from league.training.choices import named_code, named_opponents
@@ -36,7 +36,9 @@ def describe(spec: GameSpec) -> None:
     print("\n".join(lines), file=sys.stderr)
 
 
-def follow(work: Callable[[Callback], Status | list[Status]], as_json: bool) -> None:
+def follow(
+    work: Callable[[Callback], Status | list[Status]], as_json: bool, ray: str | None = None
+) -> None:
     """Run `work`, which trains one run or several seeds, under a progress bar. Then report."""
     screen, shown = console(stderr=True), None
     columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
@@ -53,14 +55,14 @@ def follow(work: Callable[[Callback], Status | list[Status]], as_json: bool) -> 
             print(f"{status.progress:4.0%}  {_summary(status)}", file=sys.stderr)
 
     try:
-        with bar:
+        with on_cluster(ray), bar:
             outcome = work(show)
     except Stopped as stop:
         outcome, stopped = stop.status, stop.signal_number
     if isinstance(outcome, list):
         result, ending = _of_seeds(outcome)
     else:
-        result, ending = asdict(outcome), _ending(outcome)
+        result, ending = asdict(outcome), _ending(outcome, ray)
     if as_json:
         print_json(result)
     print(ending, file=sys.stderr if as_json else sys.stdout)
@@ -90,14 +92,14 @@ def _summary(status: Status) -> str:
     return "  ".join(parts)
 
 
-def _ending(status: Status) -> str:
+def _ending(status: Status, ray: str | None) -> str:
     run = Run.open(status.run)
     config, game = run.config(), run.origin.name
     code = [*named_code(config), *named_opponents(config)]
     flags = Loading(game=game if runs_user_code(game) else None, trust=tuple(code)).again()
     work = f"{status.steps:,} steps in {status.seconds:.1f} s"
     if status.progress < 1:
-        resume = command_line("resume", status.run, *flags)
+        resume = command_line("resume", status.run, *flags, *(["--ray", ray] if ray else []))
         return f"Stopped after {work}, and saved. Go on with:\n  {resume}"
     rival = (
         []

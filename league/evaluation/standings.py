@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from envs.cluster.executor import spread_over
 from envs.errors import UserError, check_range
 from envs.loading import GameSource, load_game
 from envs.paths import user_path
@@ -74,11 +75,13 @@ def standings(
     seed: int = 0,
     workers: int | None = None,
     trust: Collection[str] = (),
+    ray: str | None = None,
 ) -> Standings:
     """Rank one run's players by its stored results.
 
     Given several runs or other players, or `episodes`, play a new round robin with that many
-    episodes per lineup, in which a run enters its champion and a few earlier players.
+    episodes per lineup, in which a run enters its champion and a few earlier players. `ray` is
+    the address of a Ray cluster to play it on, or "local".
     """
     if not sources:
         raise UserError("Name a run to rank.")
@@ -101,7 +104,7 @@ def standings(
     check_range("episodes", each, 2, 10**8)
     check_range("seed", seed, 0, 2**63 - 1)
     pairs = list(itertools.combinations_with_replacement(range(1, len(players) + 1), 2))
-    with Arena(played, workers) as arena:
+    with spread_over(ray), Arena(played, workers) as arena:
         total, rng = each * len(lineups_for(pairs, len(spec.sides))), np.random.default_rng(seed)
         results = play_pairs(arena, pairs, lambda number: players[number - 1].policy, total, rng)
     entries = [_Entry(one.name, one.sha256, None, _is_champion(one)) for one in players]

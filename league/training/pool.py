@@ -7,11 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from envs.arrays import Ints
+from envs.cluster.executor import Executor
 from envs.spec import GameSpec
 from league.store.index import Member
 from league.store.run import read_policy
 from league.store.writer import RunWriter
 from marl.policies.restoring import restore
+from marl.policies.sending import Sent, sent
 from marl.policy import Storable
 
 IN_MEMORY = 32
@@ -23,6 +25,7 @@ class Pool:
         self.members: list[Member] = []
         self._lineages: dict[str, list[int]] = defaultdict(list)
         self._fixed: dict[int, Storable] = {}
+        self._sent: list[tuple[str, Sent]] = []
         self.policy = lru_cache(IN_MEMORY)(self._load)
 
     def admit(self, members: Iterable[Member]) -> None:
@@ -44,6 +47,12 @@ class Pool:
         if not lineages:
             return np.arange(1, len(self.members) + 1)
         return np.array(sorted(one for name in lineages for one in self._lineages[name]), np.int64)
+
+    def sent(self, executor: Executor) -> list[tuple[str, Sent]]:
+        """Return every player with its lineage. Each is put in the cluster's store once."""
+        for member in self.members[len(self._sent) :]:
+            self._sent.append((member.lineage, sent(self._load(member.id), self._spec, executor)))
+        return list(self._sent)
 
     def _load(self, player: int) -> Storable:
         if player in self._fixed:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from envs.cluster.executor import current_executor, spread_over
 from envs.errors import UserError
 from envs.game import Game
 from envs.loading import GameSource, load_game
@@ -33,6 +34,7 @@ from league.training.choices import (
     starting_from,
 )
 from league.training.curriculum import Curriculum, curriculum_for, lineage_of
+from league.training.remote_trainee import RemoteTrainee
 from league.training.status import Status
 from league.training.stopping import stop_requests
 from league.training.tensorboard import Board
@@ -65,6 +67,7 @@ def train(
     callback: Callback | None = None,
     trust: Collection[str] = (),
     exist_ok: bool = False,
+    ray: str | None = None,
     **options: Any,
 ) -> Status:
     """Train a league in the new folder `out`.
@@ -72,6 +75,7 @@ def train(
     `options` are the keys of a config file, such as `seconds=60` or `ppo={"epochs": 2}`, and take
     precedence over it. `callback(status)` is called after each iteration, and stops the run by
     returning False. With `exist_ok`, a run of the same game and settings in `out` is resumed.
+    `ray` is the address of a Ray cluster to spread the work over, or "local".
     """
     folder = user_path(out)
     if not (going_on := exist_ok and Run.exists(folder)):
@@ -92,9 +96,9 @@ def train(
         if Run.open(folder).config() != settings:
             raise UserError(f"{folder} holds a run with other settings. Choose another --out.")
         own = [*trust, *named_code(settings), *named_opponents(settings)]
-        return resume(folder, game=game, callback=callback, trust=own)
+        return resume(folder, game=game, callback=callback, trust=own, ray=ray)
     curriculum = curriculum_for(settings.curriculum, loaded, game, None)
-    with ExitStack() as stack:
+    with spread_over(ray), ExitStack() as stack:
         # The learners come first, so that settings they refuse leave no folder behind.
         trainees = _trainees(settings, curriculum, [], stack, init.policy if init else None)
         writer = stack.enter_context(RunWriter.create(folder, Origin.of(loaded.spec)))
@@ -115,6 +119,7 @@ def resume(
     device: str | None = None,
     callback: Callback | None = None,
     trust: Collection[str] = (),
+    ray: str | None = None,
 ) -> Status:
     """Go on from the last checkpoint. `seconds` or `steps` is the new total, not an addition."""
     found = Run.open(run)
@@ -136,6 +141,7 @@ def resume(
         loaded = found.origin.load() if game is None else load_game(game)
         found.origin.check_same(loaded.spec, str(run), chosen=game is not None)
         curriculum = curriculum_for(settings.curriculum, loaded, game, trust)
+        stack.enter_context(spread_over(ray))
         trainees = _trainees(settings, curriculum, saved["careers"], stack)
         writer.write_config(config_text(settings, found.origin.name))
         opening = partial(Trainer.reopen_league, run=found, state=state)
@@ -160,11 +166,13 @@ def _trainees(
         setup = replace(setup, responding=responding, init=init)
         return learner_class(config.learner)(setup, config.settings_of(config.learner))
 
+    executor = current_executor() if config.device == "cpu" else None  # The device is the driver's.
     for number, entrant in enumerate(scheme.entrants):
         career = Career(**careers[number]) if careers else Career()
         course = Curriculum((), curriculum.games[-1:]) if number else curriculum
         maker = partial(make_learner, number)
-        trainee = Trainee(entrant, course, scheme.fixed_share, maker, career, init)
+        kind = partial(RemoteTrainee, executor) if executor and number else Trainee
+        trainee = kind(entrant, course, scheme.fixed_share, maker, career, init)
         stack.callback(trainee.close)
         trainees.append(trainee)
     return trainees
@@ -187,6 +195,8 @@ def _run(
         nonlocal declined
         declined |= callback is not None and callback(status) is False
 
+    if config.seconds and not spent and current_executor():
+        Arena(game).warm_up(trainees[0].freeze())
     with (
         stop_requests() as signals,
         running_clock(seconds) as clock,

@@ -11,10 +11,11 @@ from envs.game import Game
 from league.evaluation.arena import shares_of
 from league.schemes.scheme import FIXED, Entrant
 from league.schemes.win_rates import WinRates
+from league.training.budget import Budget
 from league.training.curriculum import Curriculum, lineage_of
 from marl.learners.learner import Learner, Report
 from marl.opponents import Opponents
-from marl.policy import Policy
+from marl.policy import Policy, Storable
 from marl.state import State, nested, part
 
 
@@ -36,6 +37,11 @@ class Career:
     stage: int = 0
     trial: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
     """The returns so far that count toward leaving the stage."""
+    stride: int = 0
+    """The steps of its last iteration."""
+
+
+LearnerMaker = Callable[[Game, Opponents, Career, Policy | None], Learner]
 
 
 class Trainee:
@@ -46,7 +52,7 @@ class Trainee:
         entrant: Entrant,
         curriculum: Curriculum,
         fixed_share: float,
-        make_learner: Callable[[Game, Opponents, Career, Policy | None], Learner],
+        make_learner: LearnerMaker,
         career: Career,
         init: Policy | None = None,
     ) -> None:
@@ -63,13 +69,43 @@ class Trainee:
     def join(self, league: League) -> None:
         self._league = league
 
-    def train(
+    @property
+    def level(self) -> float:
+        """Its steps, weighed so that entrants who have had their shares are level."""
+        return self.career.steps / self.entrant.share
+
+    def is_due(self, budget: Budget) -> bool:
+        """Whether it is to be frozen now."""
+        self.age = budget.periods_since(self.career.frozen_at)
+        return self.age >= self.entrant.lifetime or self.entrant.ready(self)
+
+    def start(
+        self, budget: Budget, rng: np.random.Generator, halted: Callable[[], bool], pending: int
+    ) -> None:
+        """Begin an iteration, leaving room in the budget for others' `pending` steps."""
+        began = budget.clock()
+
+        def enough(steps: int) -> bool:
+            spent = budget.progress(pending + steps) >= 1
+            return halted() or spent or budget.outlasts_period(steps, began)
+
+        self.age = budget.periods_since(self.career.frozen_at)
+        self._report = self._train(budget.progress(), rng, enough)
+
+    def finish(self) -> Report | None:
+        """Wait for that iteration, which in this process is already over."""
+        return self._report
+
+    def freeze(self) -> Storable:
+        return self.learner.freeze()
+
+    def _train(
         self, progress: float, rng: np.random.Generator, enough: Callable[[int], bool]
     ) -> Report:
         # One that is to start again has only its own lifetime in which to cool down.
         own = min(1, self.age / self.entrant.lifetime) if self.entrant.reset_chance else progress
         report = self.learner.iterate(own, rng, enough)
-        self.career.steps += report.steps
+        self.career.steps, self.career.stride = self.career.steps + report.steps, report.steps
         if report.episodes is not None:
             self._win_rates.record(report.episodes)
         if self._curriculum.stages:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from envs.arrays import Ints
+from envs.cluster.executor import Executor
 from league.config import TrainConfig
 from league.evaluation.arena import Arena
 from league.schemes import scheme_named
@@ -22,12 +23,14 @@ from league.training.status import Journal, Status
 from league.training.tensorboard import Board
 from league.training.tracking import Tracker
 from league.training.trainee import Trainee
+from league.training.workplace import News
+from marl.policies.sending import sent
 from marl.policy import Policy, Storable
 from marl.state import State, nested, part
 
 CHECKPOINT_SECONDS = 60.0
 RIVALS_TRACKED = 4
-TRAINING, MATCHES, RESETS, TRACKING = range(4)
+TRAINING, MATCHES, RESETS, TRACKING = PURPOSES = range(4)
 
 
 class Trainer:
@@ -83,11 +86,10 @@ class Trainer:
         if budget.progress() < 1:
             self._journal.note_versions()
         while (budget.progress() < 1 or not budget.steps) and not stopped():
-            trainee = min(self._trainees, key=lambda one: one.career.steps / one.entrant.share)
-            self._train(trainee, stopped)
-            due = trainee.age >= trainee.entrant.lifetime or trainee.entrant.ready(trainee)
+            due = [trainee for trainee in self._round(stopped, watcher) if trainee.is_due(budget)]
             if due and budget.progress() < 1:
-                self._freeze(trainee, last=False)
+                for trainee in due:  # One commit for all, so that a resumed run misses none.
+                    self._freeze(trainee, last=False, commit=trainee is due[-1])
             elif budget.clock() - self._committed_at > CHECKPOINT_SECONDS:
                 self._commit()
             if budget.progress() < 1:  # The end is shown once the champion is frozen.
@@ -112,28 +114,67 @@ class Trainer:
             return self._trainees[0].learner.policy
         return self._referee.mixture() if opponent == MIXTURE else self._pool.policy(opponent)
 
-    def _train(self, trainee: Trainee, stopped: Callable[[], bool]) -> None:
-        budget, repeatable = self._budget, self._arena.game.compiled
-        began = budget.clock()
+    def news(self, executor: Executor) -> News:
+        """Return the league as a learner on the cluster needs to see it."""
+        changing = [CURRENT_MAIN, *[MIXTURE] * bool(self._scheme.mixture)]
+        spec = self._arena.game.spec
+        policies = {one: sent(self.policy(one), spec, executor) for one in changing}
+        return News(self._pool.sent(executor), policies)
 
-        def enough(steps: int) -> bool:
-            # A repeatable run finishes its rollout, so that stopping leaves no trace in it.
-            halted = not repeatable and stopped()
-            return halted or budget.progress(steps) >= 1 or budget.outlasts_period(steps, began)
+    def _round(
+        self, stopped: Callable[[], bool], watcher: Callable[[Status], None]
+    ) -> list[Trainee]:
+        """Give the other entrants an iteration each, while the main one trains to draw level.
 
-        self._iteration += 1
-        trainee.age = budget.periods_since(trainee.career.frozen_at)
-        report = trainee.train(budget.progress(), self._rng(TRAINING), enough)
-        budget.steps += report.steps
-        trainee.age = budget.periods_since(trainee.career.frozen_at)
-        self._referee.note_training(report.steps, report.finished)
-        self._journal.note(trainee.entrant.name, report, self._arena.shares)
+        None hears of another's work before the round ends, so it does not matter whether they
+        work in turn or, on a cluster, at once. Return those who trained, with the main one last.
+        """
+        budget, (main, *others), repeatable = (
+            self._budget,
+            self._trainees,
+            self._arena.game.compiled,
+        )
 
-    def _freeze(self, trainee: Trainee, last: bool) -> None:
+        def halted() -> bool:
+            # A repeatable run finishes its round, so that stopping leaves no trace in it.
+            return not repeatable and stopped()
+
+        def start(trainee: Trainee) -> None:
+            self._iteration += 1
+            trainee.start(budget, self._rng(TRAINING), halted, pending)
+
+        started, pending, goals = [], 0, []
+        for other in others:
+            stride = other.career.stride or main.career.stride
+            ahead = (other.level - main.level) * other.entrant.share
+            if ahead < stride / 2 and budget.progress(pending + stride) < 1:
+                goals.append(other.level + stride / other.entrant.share)
+                start(other)
+                started.append(other)
+                pending += stride
+        while True:
+            start(main)
+            self._finish(main)
+            level = main.level >= min(goals, default=0)
+            if level or halted() or budget.progress(pending) >= 1 or main.is_due(budget):
+                break
+            watcher(self._status())
+        for other in started:
+            self._finish(other)
+        return [*started, main]
+
+    def _finish(self, trainee: Trainee) -> None:
+        if report := trainee.finish():
+            self._budget.steps += report.steps
+            self._referee.note_training(report.steps, report.finished)
+            self._journal.note(trainee.entrant.name, report, self._arena.shares)
+
+    def _freeze(self, trainee: Trainee, last: bool, commit: bool = True) -> None:
+        offset = len(PURPOSES) * self._trainees.index(trainee)
         budget, began = self._budget, self._budget.clock()
         trainee.career.frozen_at = budget.position
-        member = self._pool.add(trainee.entrant.name, trainee.learner.freeze(), *budget.position)
-        self._new_results += self._referee.receive(member.id, self._rng(MATCHES), last)
+        member = self._pool.add(trainee.entrant.name, trainee.freeze(), *budget.position)
+        self._new_results += self._referee.receive(member.id, self._rng(MATCHES + offset), last)
         tracking = self._tracker.spent
         if trainee.entrant.name == MAIN:
             self.champion = member.name, member.sha256
@@ -142,9 +183,10 @@ class Trainer:
                 self.champion = "mixture", self._writer.write_policy(mixture)
             self._track(last)
         tracking = self._tracker.spent - tracking
-        if self._rng(RESETS).random() < trainee.entrant.reset_chance:
+        if self._rng(RESETS + offset).random() < trainee.entrant.reset_chance:
             trainee.start_again()
-        self._commit()
+        if commit:
+            self._commit()
         if trainee.entrant.name == MAIN:
             cost = budget.clock() - began - tracking + self._tracker.last_cost
             budget.reserve = max(cost, 0.7 * budget.reserve)

@@ -53,6 +53,13 @@ def test_only_enough_work_gets_a_worker(monkeypatch):
     assert crew.helpful_processes(2, 1.0) == 2
 
 
+def test_only_slow_envs_go_to_a_cluster(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert crew.helpful_remote_workers(64, 5e-3, cpus=32) == 32
+    assert crew.helpful_remote_workers(4, 1.0, cpus=32) == 4
+    assert crew.helpful_remote_workers(128, 100e-6, cpus=32) == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("fate", "report"), [("die", "exit code 7"), ("hang", "hung for")])
 def test_a_lost_worker_is_reported_and_replaced(tmp_path, caplog, monkeypatch, fate, report):

@@ -45,7 +45,8 @@ def stop_after(iterations):
     ids=str,
 )
 def test_stopped_and_resumed_run_ends_as_one_never_stopped(tmp_path, game, options):
-    options |= {"steps": 16_000, "freezes": 4}
+    # Several learners stop only between rounds, each of which is many iterations.
+    options |= {"steps": 32_000 if "alphastar" in options.values() else 16_000, "freezes": 4}
     league.train(game, tmp_path / "straight", **options)
     assert league.train(game, tmp_path / "broken", callback=stop_after(3), **options).progress < 1
     assert league.resume(tmp_path / "broken", callback=stop_after(2)).progress < 1
