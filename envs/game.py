@@ -1,7 +1,9 @@
 """What any game offers, built in or adapted: batches to step, and perhaps a model to enumerate."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
 
 from envs.arrays import Array, Bools, Floats, Ints
 from envs.batch import Batch
@@ -35,6 +37,51 @@ class Model(Protocol):
 
     def children(self, states: Array, actions: Ints) -> Iterator[Nodes]:
         """Yield every outcome of playing `actions` (M, S) in `states`, which stay as they are."""
+
+
+class Positions(NamedTuple):
+    """M positions of a turn-based game, each reached by one step with chance drawn at random."""
+
+    states: Array
+    """(M, ...) as in Nodes."""
+    actors: Ints
+    """(M,) the agent to move, or NOBODY where the episode is over."""
+    observations: Array
+    """(M, D)"""
+    masks: Bools
+    """(M, K)"""
+    rewards: Floats
+    """(M, A) what each agent received in that step."""
+    by_chance: Bools
+    """(M,) whether chance had a say in it."""
+
+    def rows(self, chosen: Ints) -> "Positions":
+        return Positions(*(array.take(chosen, axis=0) for array in self))
+
+
+@runtime_checkable
+class Simulator(Protocol):
+    """A model that can also play on from any position of a turn-based game, as search does."""
+
+    def begin(self, count: int, rng: np.random.Generator) -> Positions:
+        """Return the first positions of `count` episodes."""
+
+    def sample(self, states: Array, actions: Ints, rng: np.random.Generator) -> Positions:
+        """Return an outcome of playing `actions` (M,) in `states`, which stay as they are."""
+
+
+@runtime_checkable
+class PlaysOut(Simulator, Protocol):
+    def playouts(self, states: Array, rng: np.random.Generator) -> Floats:
+        """Return (M, A) what is still to be received in one episode of random play from each."""
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    """A batch that can hand its envs' positions to a search."""
+
+    def positions(self, envs: Ints) -> tuple[Simulator, Array]:
+        """Return a simulator, and these envs' states for it."""
 
 
 class Game(Protocol):

@@ -9,7 +9,9 @@ from envs.names import split_options
 from envs.options import checked_options
 from envs.tree import build_tree
 from marl.policies.fixed import ScriptedPolicy, UniformPolicy
+from marl.policies.search import RolloutSearchPolicy
 from marl.policy import Storable
+from marl.search.fitness import simulator_of
 from marl.solvers.cfr import solve
 from marl.solvers.plans import table_policy
 
@@ -32,10 +34,16 @@ def _cfr(game: Game, target: float = 1e-4, iterations: int = 2000) -> Storable:
     return table_policy(tree, solve(tree, target, iterations))
 
 
+def _mcts(game: Game, simulations: int = 1000, exploration: float = 1.4) -> Storable:
+    simulator_of(game)  # Refuses now, rather than in mid-match.
+    return RolloutSearchPolicy(game.spec, simulations, exploration)
+
+
 BUILT_IN: dict[str, Callable[..., Storable]] = {
     "random": _random,
     "scripted": _scripted,
     "cfr": _cfr,
+    "mcts": _mcts,
 }
 
 

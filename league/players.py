@@ -1,5 +1,6 @@
 """Players: policies with a name and a game, loaded from what users write."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from envs.loading import GameSource, load_game
 from envs.names import split_options
 from envs.paths import user_path
 from league.built_in_players import BUILT_IN, built_in_policy
+from league.player_options import acting_by
 from league.store.index import Member
 from league.store.origin import Origin
 from league.store.run import Run, read_policy, runs_beside
@@ -24,6 +26,8 @@ from marl.policies.restoring import restore
 from marl.policies.users import UsersPolicy
 from marl.policy import Decisions, Stochastic, Storable
 from marl.sampling import normalised
+
+_OPTIONS = re.compile(r"\([^()/@]*\)?$")
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,9 @@ PlayerSource = str | Path | Player | Callable[..., Any]
 def load_player(
     player: PlayerSource, game: GameSource | None = None, *, trust: Collection[str] = ()
 ) -> Player:
-    """Load `RUN`, `RUN@NAME`, `random`, `scripted`, `cfr`, or a function of your own.
+    """Load `RUN`, `RUN@NAME`, `random`, `scripted`, `cfr`, `mcts`, or a function of your own.
 
+    A run's player takes options, as in `RUN(simulations=200)` and `RUN@NAME(greedy=true)`.
     `game` is needed if no run names one, and moves a player to a twin. `trust` lists the code that
     a run may import, such as its encoder.
     """
@@ -100,9 +105,10 @@ def load_players(
             Origin.of(item.game.spec).check(loaded.spec, item.name, game is not None)
             players.append(replace(item, game=loaded))
         elif isinstance(item, tuple):
-            run, sha256 = item
+            run, sha256, options = item
             run.origin.check(loaded.spec, str(source), game is not None)
-            policy = restore(read_policy(run.folder, sha256), loaded.spec, trust)
+            stored = acting_by(read_policy(run.folder, sha256), options, loaded)
+            policy = restore(stored, loaded.spec, trust)
             players.append(Player(str(source), policy, loaded, run, sha256))
         elif callable(item):
             policy = UsersPolicy.of(name_of(item), item, {}, loaded.spec)
@@ -114,27 +120,31 @@ def load_players(
     return players
 
 
-def _find(source: PlayerSource) -> Player | tuple[Run, str] | Callable[..., Any] | str:
-    """Return a run with a player's SHA-256, or the source itself if it names no run."""
+def _find(
+    source: PlayerSource,
+) -> Player | tuple[Run, str, dict[str, Any]] | Callable[..., Any] | str:
+    """Return a run with a player's SHA-256 and options, or the source if it names no run."""
     if not isinstance(source, str | Path):
         return source
-    text = str(source)
+    text = name = str(source)
     if isinstance(source, str) and text.partition("(")[0].strip() in BUILT_IN:
         return text
     if text == "human":
         raise UserError("A human can take a seat only in `league watch`.")
-    path = user_path(text)
+    # A folder's own name may end in brackets.
+    if (bracketed := _OPTIONS.search(text)) and not user_path(text).is_dir():
+        name = text[: bracketed.start()]
+    path = user_path(name)
     folder, _, member = str(path).rpartition("@")
-    if text and path.is_dir():
-        run = Run.open(path)
-        return run, run.champion[1]
-    if folder and Path(folder).is_dir():
-        run = Run.open(folder)
-        return run, run.sha256_of(member)
+    whole = bool(name) and path.is_dir()
+    if whole or (folder and Path(folder).is_dir()):
+        run = Run.open(path if whole else folder)
+        _, options = split_options("RUN" + text[len(name) :])
+        return run, run.champion[1] if whole else run.sha256_of(member), options
     if ":" in text:
         return text
-    if text.endswith(".py"):
-        raise UserError(f"Name the player's function too, as in {text}:play.")
+    if name.endswith(".py"):
+        raise UserError(f"Name the player's function too, as in {name}:play.")
     raise unknown(
-        "player", folder or text, [*BUILT_IN, "human", *runs_beside(Path(folder or path))]
+        "player", folder or name, [*BUILT_IN, "human", *runs_beside(Path(folder or path))]
     )

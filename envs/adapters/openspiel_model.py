@@ -1,15 +1,16 @@
-"""An OpenSpiel game as a model, for exact evaluation."""
+"""An OpenSpiel game as a model, for exact evaluation and for search."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyspiel
 
 from envs.adapters.openspiel_driver import OpenSpielDriver, legal_choices, play
-from envs.arrays import Array, Ints
+from envs.arrays import Array, Floats, Ints
 from envs.batch import NOBODY
-from envs.game import Nodes
+from envs.game import Nodes, Positions
 from envs.spec import GameSpec
 
 MAX_PIECE = 4096
@@ -37,6 +38,36 @@ class OpenSpielModel:
     def children(self, states: Array, actions: Ints) -> Iterator[Nodes]:
         paid = np.array([state.returns() for state in states])
         return self._pieces(self._played(states, actions), paid)
+
+    def begin(self, count: int, rng: np.random.Generator) -> Positions:
+        return self._settled([self._driver.env.new_initial_state() for _ in range(count)], 0.0, rng)
+
+    def sample(self, states: Array, actions: Ints, rng: np.random.Generator) -> Positions:
+        played = [state.child(move) for state, move in zip(states, actions.tolist(), strict=True)]
+        return self._settled(played, _returns(states), rng)
+
+    def playouts(self, states: Array, rng: np.random.Generator) -> Floats:
+        seeds = rng.integers(2**31, size=len(self._spec.agents) + len(states)).tolist()
+        players = range(len(self._spec.agents))
+        bots = [pyspiel.make_uniform_random_bot(player, seeds.pop()) for player in players]
+        ends = [pyspiel.evaluate_bots(state.clone(), bots, seeds.pop()) for state in states]
+        return np.array(ends, np.float32) - _returns(states)
+
+    def _settled(self, states: list[Any], paid: Any, rng: np.random.Generator) -> Positions:
+        """Let chance move in each state until an agent must, or the episode is over."""
+        spec, count = self._spec, len(states)
+        actors, by_chance = np.full(count, NOBODY, np.int32), np.zeros(count, np.bool_)
+        observations = np.zeros((count, spec.observation_size), spec.observation_dtype)
+        masks = np.zeros((count, spec.mask_size), np.bool_)
+        for row, state in enumerate(states):
+            while state.is_chance_node():
+                state.apply_action(pyspiel.sample_action(state.chance_outcomes(), rng.random())[0])
+                by_chance[row] = True
+            for player, legal in legal_choices(state).items():
+                actors[row], masks[row, legal] = player, True
+                observations[row] = self._driver.tensor(state, player)
+        kept = np.fromiter(states, object, count)
+        return Positions(kept, actors, observations, masks, _returns(kept) - paid, by_chance)
 
     def _played(self, states: Array, actions: Ints) -> Iterator[_Outcome]:
         for parent, (state, slots) in enumerate(zip(states, actions.tolist(), strict=True)):
@@ -73,6 +104,10 @@ class OpenSpielModel:
         else:
             known = state.history_str() if self._spec.perfect_information else ""
         return self._numbers.setdefault(known, len(self._numbers))
+
+
+def _returns(states: Array) -> Floats:
+    return np.array([state.returns() for state in states], np.float32)
 
 
 def _resolved(state: Any, parent: int, probability: float) -> Iterator[_Outcome]:

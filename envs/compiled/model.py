@@ -1,18 +1,20 @@
 """Compiled rules as a model: each step is replayed under every script that chance could follow."""
 
 from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
 
 from envs.arrays import Array, Ints
 from envs.batch import NOBODY, Step
+from envs.compiled.batch import CompiledBatch
 from envs.compiled.chance import CERTAIN, COUNTS, DRAWS, MAX_DRAWS, OUTCOMES, SCRIPT_SIZE, WEIGHTS
 from envs.compiled.failures import explained, fault, no_legal_action
 from envs.compiled.kernels import Kernels
 from envs.compiled.rules import Rules
 from envs.compiled.stepping import FINE, RESET, STEP
 from envs.errors import UnsupportedError
-from envs.game import Nodes
+from envs.game import Nodes, Positions
 
 PIECE = 8192
 MAX_OUTCOMES = 1 << 22
@@ -21,6 +23,31 @@ MAX_OUTCOMES = 1 << 22
 class CompiledModel:
     def __init__(self, rules: Rules, kernels: Kernels) -> None:
         self._rules, self._kernels = rules, kernels
+
+    @classmethod
+    def of(cls, batch: CompiledBatch) -> Self:
+        return cls(batch._rules, batch._kernels)
+
+    @property
+    def inlined_rules(self) -> Any:
+        """The rules and their sizes, for a kernel to close over."""
+        return self._kernels._game
+
+    def begin(self, count: int, rng: np.random.Generator) -> Positions:
+        states = np.zeros((count, self._rules.state_size), self._rules.state_dtype)
+        return self._sampled(RESET, states, np.zeros(count, np.int32), rng)
+
+    def sample(self, states: Array, actions: Ints, rng: np.random.Generator) -> Positions:
+        return self._sampled(STEP, states.copy(), np.ascontiguousarray(actions, np.int32), rng)
+
+    def _sampled(
+        self, mode: int, states: Array, actions: Ints, rng: np.random.Generator
+    ) -> Positions:
+        seeds = rng.bit_generator.random_raw((len(states), 1))
+        streams = seeds.copy()
+        step = self._play(mode, states, streams, actions.reshape(-1, 1))
+        seen = step.actors[:, 0], step.observations[:, 0], step.masks[:, 0]
+        return Positions(states, *seen, step.rewards, (streams != seeds)[:, 0])
 
     def roots(self) -> Iterator[Nodes]:
         state = np.zeros((1, self._rules.state_size), self._rules.state_dtype)

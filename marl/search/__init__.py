@@ -1,0 +1,1 @@
+"""Monte Carlo tree search, by random rollouts or guided by a network."""
