@@ -3,9 +3,7 @@
 from envs.arrays import Array
 from envs.compiled import TERMINATED
 from envs.games.kuhn import BET, BETS, CARDS, MOVES, TURN
-from envs.painters.poker import Card, Hand, PokerPainter
-
-RANKS = "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"
+from envs.painters.poker import RANKS, Card, Hand, PokerPainter
 
 
 class KuhnPainter(PokerPainter):

@@ -6,7 +6,7 @@ from envs.games.liars_dice import BIDS_USED, DICE, TURN, WINNER
 from envs.painters import palette
 from envs.painters.canvas import Box, Canvas, Point
 from envs.painters.captions import caption, pill
-from envs.painters.painter import Painter
+from envs.painters.painter import Painter, Situation
 from envs.spec import GameSpec
 
 PIPS = (
@@ -64,6 +64,13 @@ class LiarsDicePainter(Painter):
 
     def clicked(self, state: Array, agent: int, point: Point) -> int | None:
         return next((action for action, box in enumerate(self._cells) if box.holds(point)), None)
+
+    def situation(self, state: Array, agent: int) -> Situation:
+        faces = state[DICE + agent * self._dice :][: self._dice].tolist()
+        bids = [self.spec.action_names[bid] for bid in state[DICE + 2 * self._dice :].nonzero()[0]]
+        stage = f"After {len(bids)} bid{'s' * (len(bids) > 1)}" if bids else "The opening bid"
+        rank = sum(face * self._sides**place for place, face in enumerate(faces))
+        return Situation(stage, ", ".join(bids), " ".join(str(face + 1) for face in faces), rank)
 
     def _ladder(self, canvas: Canvas, taken: Array, highest: int) -> None:
         for action, (cell, name) in enumerate(

@@ -2,11 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
+from typing import NamedTuple
 
 from envs.arrays import Array
 from envs.painters.canvas import Box, Canvas, Point
 from envs.painters.palette import agent_colours
 from envs.spec import GameSpec
+
+
+class Situation(NamedTuple):
+    """Where a decision stands in a report's tables of the strategy."""
+
+    stage: str
+    """Its table, named by what is public besides the moves, such as the cards on the table."""
+    history: str
+    """Its row: the moves so far."""
+    hand: str
+    """Its column: what only the agent knows."""
+    rank: int
+    """Orders the hands, from the weakest."""
 
 
 class Painter(ABC):
@@ -46,6 +60,10 @@ class Painter(ABC):
         """Name an action as it would be called now, using only what the agent may know."""
         names = self.spec.action_names
         return names[action] if action < len(names) else str(action)
+
+    def situation(self, state: Array, agent: int) -> Situation | None:
+        """Name what the agent to move knows, so that a report can show a player's strategy."""
+        return None
 
     def canvas(self, outer: Canvas, within: Box | None = None) -> Canvas:
         """Return the canvas to paint on, as large as fits a part of another."""

@@ -10,9 +10,10 @@ from envs.arrays import Array
 from envs.painters import palette
 from envs.painters.canvas import Box, Canvas, Point
 from envs.painters.captions import caption, pill
-from envs.painters.painter import Painter
+from envs.painters.painter import Painter, Situation
 
 SPADES, HEARTS = range(2)
+RANKS = "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"
 FELT = palette.mix(palette.BACKGROUND, palette.GREEN, 0.24)
 TABLE = Box(0, 0, 1.2, 0.69)
 MAX_IN_ONE_ROW = 4
@@ -49,6 +50,18 @@ class PokerPainter(Painter):
 
     @abstractmethod
     def hand(self, state: Array) -> Hand: ...
+
+    def situation(self, state: Array, agent: int) -> Situation:
+        """Suits decide nothing, so they are left out."""
+        hand = self.hand(state)
+        rank, shown = hand.cards[agent].rank, " ".join(card.rank for card in hand.public if card)
+        history = ""
+        for heading, moves in hand.betting.items():  # A row without a heading goes on the last.
+            if history and (moves or (heading and shown)):
+                history += " / " if heading else ", "
+            history += ", ".join(name for _, name in moves)
+        stage = f"With {shown} on the table" if shown else "First round" if hand.public else ""
+        return Situation(stage, history.strip(), rank, (*RANKS, rank).index(rank))  # Aces high.
 
     def paint(self, canvas: Canvas, state: Array, view: int | None) -> None:
         hand = self.hand(state)
