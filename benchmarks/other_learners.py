@@ -20,11 +20,11 @@ CASES = [
     ("dqn", "our defaults", STEADY),
     (
         "dqn",
-        "SB3's defaults",
+        "SB3's default sizes",
         STEADY | {"envs": 1, "rollout": 4, "fit_steps": 1, "minibatch": 32, "target_period": 2500},
     ),
     ("a2c", "our defaults", {}),
-    ("a2c", "SB3's defaults", {"envs": 1, "rollout": 5}),
+    ("a2c", "SB3's default sizes", {"envs": 1, "rollout": 5, "optimiser": "adam"}),
 ]
 
 

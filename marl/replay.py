@@ -76,7 +76,9 @@ class Replay:
         while len(rows) < count:
             drawn = rng.integers(len(self), size=2 * count)
             rows = np.concatenate([rows, drawn[following[drawn] != OPEN]])[:count]
-        kept = Decisions(*(columns[name] for name in ("observations", "masks", "agents", "memory")))
+        kept = Decisions(
+            columns["observations"], columns["masks"], columns["agents"], columns["memory"]
+        )
         ended = following[rows] == ENDED
         return Transitions(
             kept.rows(rows),

@@ -31,9 +31,10 @@ class A2c(PolicyGradient):
 
     @staticmethod
     def resolved(settings: Any, game: Game, responding: bool, most_steps: int | None = None) -> Any:
-        brief = game.spec.turn_based or game.spec.perfect_recall
-        rollout, run = (2048, 8 if brief else 32) if game.compiled else (128, 16)
-        return gradient_defaults(sized(settings, game, most_steps, rollout, run), game, responding)
+        rollout, rate = (2048, 1e-2) if game.compiled else (128, 4e-3)
+        run = 8 if game.spec.turn_based or game.spec.perfect_recall else 32
+        settings = sized(settings, game, most_steps, rollout, run)
+        return gradient_defaults(settings, game, responding, rate)
 
     def __init__(self, setup: Setup, given: A2cSettings) -> None:
         super().__init__(setup, self.resolved(given, setup.game, setup.responding))

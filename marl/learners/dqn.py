@@ -10,31 +10,32 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 from envs.arrays import Bools, Floats, Ints
 from envs.game import Game
+from envs.jit import inline, kernel
 from envs.spec import GameSpec
 from marl.learners.learner import Report, Setup
-from marl.learners.policy_gradient import TRACKED_ROWS, standardised
 from marl.learners.rollout_learner import (
     MAX_NORM,
     NOT_RECURRENT,
+    TRACKED_ROWS,
     RolloutLearner,
     RolloutSettings,
     Stage,
     most_rows,
     sized,
+    standardised,
 )
 from marl.learners.starting import first_network
 from marl.networks import history
+from marl.networks.descent import Descent, Method, outputs_of
 from marl.networks.network import Network
-from marl.networks.optimiser import Optimiser
 from marl.networks.policy import NetworkPolicy
 from marl.policy import Decisions
 from marl.replay import Replay
 from marl.rollout import Choice, Experience
-from marl.sampling import sample
+from marl.sampling import draw
 from marl.settings import NetworkSettings, filled, ranged
 
 REPLAY_BYTES = 1 << 27
@@ -44,6 +45,8 @@ REPLAY_BYTES = 1 << 27
 class DqnSettings(RolloutSettings):
     """Deep Q-learning."""
 
+    optimiser: Method | None = None
+    """soap learns more from each gradient step, and adam takes them sooner."""
     fit_steps: int = ranged(8, 1, 10_000)
     """Gradient steps after each rollout."""
     minibatch: int | None = ranged(None, 1, 1 << 16)
@@ -75,13 +78,17 @@ class Dqn(RolloutLearner):
             minibatch=512 if game.compiled else 128,
             replay=min(1 << 17, most_rows(game.spec, REPLAY_BYTES)),
             learning_rate=2e-3,
+            optimiser="soap" if game.compiled else "adam",
         )
 
     def __init__(self, setup: Setup, given: DqnSettings) -> None:
         settings = self.resolved(given, setup.game, setup.responding)
         network = self._network = first_network(setup)
         self._target = NetworkPolicy(copy.deepcopy(network))
-        self._optimiser, self._explorer = Optimiser(network, MAX_NORM), _Explorer(network)
+        self._descent, self._explorer = (
+            Descent(network, settings.optimiser, MAX_NORM),
+            _Explorer(network),
+        )
         self._replay = Replay(setup.game.spec, network.blueprint.memory_size, settings.replay)
         super().__init__(
             setup,
@@ -90,7 +97,7 @@ class Dqn(RolloutLearner):
             self._explorer,
             network=network,
             target=self._target.network,
-            optimiser=self._optimiser,
+            optimiser=self._descent.optimiser,
             replay=self._replay,
         )
 
@@ -119,22 +126,47 @@ class Dqn(RolloutLearner):
 
         for first in range(0, len(returns), settings.minibatch):
             rows = slice(first, first + settings.minibatch)
-            values = self._action_values(drawn.before.rows(rows), drawn.actions[rows])
-            loss = torch.nn.functional.mse_loss(values, targets[rows])
-            self._optimiser.step(loss, stage.rate)
+            decisions = drawn.before.rows(rows)
+            outputs, gradient_of = self._descent.outputs(decisions)
+            slopes, loss = _slopes(outputs, decisions.masks, drawn.actions[rows], targets[rows])
+            self._descent.step(gradient_of(slopes), stage.rate)
         if (self.updates + 1) % settings.target_period == 0:
             self._target.network.load_state_dict(network.state_dict())
-        return {"value_loss": loss.item(), "exploration": self._explorer.chance}
-
-    def _action_values(self, decisions: Decisions, actions: Ints) -> torch.Tensor:
-        outputs = self._network.forward(decisions)
-        best = _greedy(outputs.policy.numpy(force=True), decisions.masks)
-        pairs = outputs.policy.gather(1, self._network.tensor(np.stack([actions, best], axis=1)))
-        return outputs.values + pairs[:, 0] - pairs[:, 1]
+        return {"value_loss": loss, "exploration": self._explorer.chance}
 
 
-def _greedy(logits: Floats, masks: Bools) -> Ints:
-    return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1))
+@inline
+def _best(outputs: Floats, masks: Bools, at: int) -> int:
+    """Return the first legal action with the largest A. A row of `outputs` is V, and then A."""
+    best = -1
+    for action in range(masks.shape[1]):
+        if masks[at, action] and (best < 0 or outputs[at, 1 + action] > outputs[at, 1 + best]):
+            best = action
+    return best
+
+
+@kernel
+def _slopes(outputs: Floats, masks: Bools, actions: Ints, targets: Floats) -> tuple[Floats, float]:
+    """Return the slopes of the mean (Q − target)² at the outputs, and that mean."""
+    slopes, loss, count = np.zeros(outputs.shape, np.float32), 0.0, len(actions)
+    for at in range(count):
+        taken, best = 1 + actions[at], 1 + _best(outputs, masks, at)
+        error = outputs[at, 0] + outputs[at, taken] - outputs[at, best] - targets[at]
+        slopes[at, 0] = slopes[at, taken] = 2 * error / count
+        slopes[at, best] -= slopes[at, 0]
+        loss += error**2 / count
+    return slopes, loss
+
+
+@kernel
+def _epsilon_greedy(outputs: Floats, masks: Bools, chance: float, fractions: Floats) -> Ints:
+    actions = np.empty(len(masks), np.int32)
+    for at in range(len(masks)):
+        if fractions[at] < chance:
+            actions[at] = draw(masks[at].astype(np.float32), fractions[at] / chance)
+        else:
+            actions[at] = _best(outputs, masks, at)
+    return actions
 
 
 class _Explorer:
@@ -144,12 +176,9 @@ class _Explorer:
         self._network, self.chance = network, 1.0
         self.memory_size = network.blueprint.memory_size
 
-    @torch.inference_mode()
     def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
-        outputs, masks = self._network.forward(decisions), decisions.masks
-        exploring = rng.random(len(decisions)) < self.chance
-        best = _greedy(outputs.policy.numpy(force=True), masks)
-        actions = np.where(exploring, sample(masks, rng), best)
+        outputs, fractions = outputs_of(self._network, decisions), rng.random(len(decisions))
+        actions = _epsilon_greedy(outputs, decisions.masks, self.chance, fractions)
         hidden, unused = decisions.memory[:, :0], np.zeros(len(actions), np.float32)
         memory = history.push(
             self._network.blueprint, decisions.memory, hidden, decisions.observations, actions

@@ -5,53 +5,58 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
-from torch.nn.functional import mse_loss
 
 from envs.arrays import Floats
 from envs.game import Game
 from marl.learners.learner import Setup
-from marl.learners.rollout_learner import MAX_NORM, RolloutLearner, RolloutSettings, Stage
+from marl.learners.policy_slopes import Bonus, policy_slopes
+from marl.learners.rollout_learner import (
+    MAX_NORM,
+    TRACKED_ROWS,
+    RolloutLearner,
+    RolloutSettings,
+    Stage,
+    standardised,
+)
 from marl.learners.starting import first_network
 from marl.minibatches import minibatches
-from marl.networks.distributions import Distribution
-from marl.networks.network import Network
-from marl.networks.optimiser import Optimiser
+from marl.networks.descent import Descent, Method, outputs_of
 from marl.networks.policy import NetworkPolicy
-from marl.rollout import Experience
+from marl.policy import Decisions
+from marl.returns import OPEN
+from marl.rollout import Choice, Experience
+from marl.sampling import sample_logits
 from marl.settings import filled, ranged
 
 VALUE_WEIGHT = 0.25
-TRACKED_ROWS = 2048
 
 
 @dataclass(frozen=True)
-class GradientSettings(RolloutSettings):
+class BonusSettings(RolloutSettings):
     barrier: float | None = ranged(None, 0.0, 10.0)
     """The first weight of a log-barrier that keeps every legal action in play."""
     entropy: float = ranged(0.0, 0.0, 10.0)
     """The first weight of an entropy bonus. Both weights fall with the learning rate."""
 
 
-def gradient_defaults(settings: Any, game: Game, responding: bool) -> Any:
+@dataclass(frozen=True)
+class GradientSettings(BonusSettings):
+    optimiser: Method = "soap"
+    """soap learns more from each gradient step, and adam takes them sooner."""
+
+
+def barrier_for(game: Game, responding: bool) -> float:
     """A rival who adapts punishes a policy that settles early, so duels get a high barrier."""
-    wary = game.spec.setting == "adversarial" and not responding
-    return filled(
-        settings, learning_rate=1e-2 if game.compiled else 5e-3, barrier=0.2 if wary else 0.02
-    )
+    return 0.2 if game.spec.setting == "adversarial" and not responding else 0.02
 
 
-def exploration_bonus(policy: Distribution, settings: Any, stage: Stage) -> torch.Tensor:
-    bonus: torch.Tensor = policy.barrier().mean() * (-settings.barrier * stage.cooling)
-    if settings.entropy:
-        bonus += policy.entropy().mean() * (settings.entropy * stage.cooling)
-    return bonus
+def gradient_defaults(settings: Any, game: Game, responding: bool, soap_rate: float) -> Any:
+    rate = soap_rate if settings.optimiser == "soap" else 2e-3
+    return filled(settings, learning_rate=rate, barrier=barrier_for(game, responding))
 
 
-def standardised(network: Network, returns: Floats) -> torch.Tensor:
-    """Return value targets in the units of the network's value head."""
-    scale = network.returns
-    return network.tensor((returns - float(scale.mean)) / float(scale.spread))
+def bonus_at(stage: Stage, settings: Any) -> Bonus:
+    return Bonus(settings.barrier * stage.cooling, settings.entropy * stage.cooling)
 
 
 class PolicyGradient(RolloutLearner):
@@ -61,14 +66,14 @@ class PolicyGradient(RolloutLearner):
         """If `lagging`, a copy of the network plays, and the subclass keeps it up to date."""
         self.network = first_network(setup)
         self.acting = copy.deepcopy(self.network) if lagging else self.network
-        self._optimiser = Optimiser(self.network, MAX_NORM)
+        self._descent = Descent(self.network, settings.optimiser, MAX_NORM)
         super().__init__(
             setup,
             settings,
             NetworkPolicy(self.network),
-            NetworkPolicy(self.acting),
+            _Sampler(self.acting),
             network=self.network,
-            optimiser=self._optimiser,
+            optimiser=self._descent.optimiser,
             **({"acting": self.acting} if lagging else {}),
         )
 
@@ -81,27 +86,37 @@ class PolicyGradient(RolloutLearner):
         rng: np.random.Generator,
     ) -> dict[str, float]:
         """Take one step on a whole rollout. Without `returns`, no values are learned."""
-        network = self.network
-        ((rows, starts),) = minibatches(
-            experience, len(gains), network.blueprint.settings.recurrent, rng
-        )
+        network, rows, starts = self.network, np.flatnonzero(experience.following != OPEN), None
+        if network.blueprint.settings.recurrent:
+            ((rows, starts),) = minibatches(experience, len(rows), True, rng)
         decisions, gains = experience.decisions().rows(rows), gains[rows]
         if stage.rescaling:
             network.track(decisions.rows(slice(TRACKED_ROWS)))
             if returns is not None:
                 network.returns.follow(network.tensor(returns[rows]), network.value_heads())
+        if returns is not None and len(rows) > 1:
+            gains -= gains.sum() / len(rows)  # A young critic is off by much the same everywhere.
+        gains /= np.sqrt(gains @ gains / len(rows)) + 1e-8
 
-        outputs = network.forward(decisions, starts)
-        policy = network.distribution(outputs, decisions)
-        logs = policy.log_probability(network.tensor(experience.actions[rows]))
-        if returns is not None:  # A young critic is off by much the same amount everywhere.
-            gains -= gains.mean() if len(gains) > 1 else 0
-        weights = gains / (np.sqrt(gains @ gains * len(gains)) + 1e-8)
-        gain = logs @ network.tensor(weights) + exploration_bonus(policy, self.settings, stage)
-        figures = {"entropy": policy.entropy().mean().item()} if stage.rescaling else {}
-        if returns is None:
-            self._optimiser.step(-gain, stage.rate)
-            return figures
-        value_loss = mse_loss(outputs.values, standardised(network, returns[rows]))
-        self._optimiser.step(VALUE_WEIGHT * value_loss - gain, stage.rate)
-        return figures | {"value_loss": value_loss.item()}
+        outputs, gradient_of = self._descent.outputs(decisions, starts)
+        actions, bonus = experience.actions[rows], bonus_at(stage, self.settings)
+        slopes, entropy = policy_slopes(network, outputs, decisions, actions, gains, bonus)
+        figures = {"entropy": entropy}
+        if returns is not None:
+            errors = outputs[:, 0] - standardised(network, returns[rows])
+            slopes[:, 0] = 2 * VALUE_WEIGHT / len(rows) * errors
+            figures["value_loss"] = float(errors @ errors) / len(rows)
+        self._descent.step(gradient_of(slopes), stage.rate)
+        return figures
+
+
+class _Sampler(NetworkPolicy):
+    """The same choices without torch's calls, where there is only a softmax to draw from."""
+
+    def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
+        if self.memory_size or not self.network.blueprint.discrete:
+            return super().choose(decisions, rng)
+        outputs, scale = outputs_of(self.network, decisions), self.network.returns
+        actions, logs = sample_logits(outputs[:, 1:], decisions.masks, rng)
+        values = scale.mean.item() + scale.spread.item() * outputs[:, 0]
+        return Choice(actions, decisions.memory, logs, values)

@@ -47,12 +47,11 @@ class Reinforce(PolicyGradient):
         )
         settings = filled(
             settings,
-            envs=max(4, usual.envs),
+            envs=usual.envs,
             rollout=min(LONGEST_ROLLOUT, most_rows(spec, ROLLOUT_BYTES)),
-            learning_rate=1e-2,
             discount=usual.discount,
         )
-        return gradient_defaults(settings, game, responding)
+        return gradient_defaults(settings, game, responding, 1e-2)
 
     def __init__(self, setup: Setup, given: ReinforceSettings) -> None:
         super().__init__(setup, self.resolved(given, setup.game, setup.responding))

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from torch import nn
 
-from envs.arrays import Array
+from envs.arrays import Array, Floats
 from envs.game import Game
 from envs.spec import GameSpec
 from marl.learners.learner import Report, Setup
 from marl.learners.ppo_defaults import discount_for
-from marl.networks.network import load_weights, weights_of
+from marl.networks.network import Network, load_weights, weights_of
 from marl.objectives import Objective
 from marl.opponents import Episodes, SelfPlay
 from marl.policies.restoring import restore
@@ -26,11 +26,12 @@ from marl.threads import leaving_cores_to
 
 LAST_RATE = 0.03
 MAX_NORM = 1.0
+TRACKED_ROWS = 2048
 COUNTS_KEPT = 0.95
 ITERATION_DECISIONS, FEWEST_ROUNDS, MOST_ROUNDS = 1024, 8, 32
 """Short rollouts share an iteration, so that the league's work between iterations stays small."""
 ROLLOUT_BYTES = 1 << 27
-SMALLEST_ROLLOUT = 64
+SMALLEST_ROLLOUT, FEWEST_ENVS = 64, 4
 NOT_RECURRENT = "a network that is not recurrent (--network.stack gives it memory too)"
 
 
@@ -59,6 +60,8 @@ def sized(
     A small budget shrinks the rollout, down to `least`, so that it still has many updates.
     """
     spec = game.spec
+    if not game.compiled:  # A step's agents all see much the same.
+        rollout, least = rollout * spec.slots, least * spec.slots
     if most_steps is not None:
         rollout = min(rollout, max(least, most_steps * spec.slots // FEWEST_ROUNDS))
     rollout = settings.rollout or min(rollout, most_rows(spec, ROLLOUT_BYTES))
@@ -66,7 +69,7 @@ def sized(
     return filled(
         settings,
         rollout=rollout,
-        envs=min(max(1, rollout // (spec.slots * run)), 4096 if game.compiled else 128),
+        envs=min(max(FEWEST_ENVS, rollout // (spec.slots * run)), 4096 if game.compiled else 128),
         discount=1.0 if spec.bluffing else 0.99 if usual else None,
     )
 
@@ -75,6 +78,11 @@ def most_rows(spec: GameSpec, size: int) -> int:
     """How many observations and their masks fit in `size` bytes."""
     row = spec.observation_size * spec.observation_dtype.itemsize + spec.mask_size
     return max(SMALLEST_ROLLOUT, size // row)
+
+
+def standardised(network: Network, returns: Floats) -> Floats:
+    """Return value targets in the units of the network's value head."""
+    return np.asarray((returns - network.returns.mean.item()) / network.returns.spread.item())
 
 
 class Stage(NamedTuple):
@@ -149,10 +157,14 @@ class RolloutLearner(ABC):
     ) -> Report:
         counts, finished, steps = self._counts, [], 0
         metrics: dict[str, float] = {}
+
+        def enough_in_all(more: int) -> bool:
+            return enough(steps + more)
+
         counts["decisions"] *= COUNTS_KEPT
         counts["endings"] *= COUNTS_KEPT
         for _ in range(self.rounds):
-            experience, episodes, played = self.play(rng, lambda more, at=steps: enough(at + more))
+            experience, episodes, played = self.play(rng, enough_in_all)
             finished.append(episodes)
             steps += played
             if known := np.count_nonzero(experience.following != OPEN):

@@ -16,14 +16,16 @@ from envs.arrays import Array, Floats
 from envs.game import Game
 from envs.spec import GameSpec
 from marl.learners.learner import Setup
-from marl.learners.policy_gradient import (
+from marl.learners.policy_gradient import BonusSettings, barrier_for, bonus_at
+from marl.learners.rollout_learner import (
+    MAX_NORM,
+    NOT_RECURRENT,
     TRACKED_ROWS,
-    GradientSettings,
-    exploration_bonus,
-    gradient_defaults,
+    RolloutLearner,
+    Stage,
+    sized,
     standardised,
 )
-from marl.learners.rollout_learner import MAX_NORM, NOT_RECURRENT, RolloutLearner, Stage, sized
 from marl.learners.starting import first_network
 from marl.networks.distributions import Distribution
 from marl.networks.natural_gradient import conjugate_gradient, fisher, flat_gradient
@@ -33,7 +35,7 @@ from marl.networks.policy import NetworkPolicy
 from marl.policy import Decisions
 from marl.returns import OPEN, advantages
 from marl.rollout import Experience
-from marl.settings import NetworkSettings, ranged
+from marl.settings import NetworkSettings, filled, ranged
 
 FISHER_ROWS = 1024
 CRITIC_STEPS = 8
@@ -41,7 +43,7 @@ BACKTRACKS, SHRINK = 12, 0.8
 
 
 @dataclass(frozen=True)
-class TrpoSettings(GradientSettings):
+class TrpoSettings(BonusSettings):
     """Trust region policy optimisation."""
 
     learning_rate: float | None = ranged(None, 0.0, 1.0)
@@ -68,7 +70,7 @@ class Trpo(RolloutLearner):
         settings = sized(
             settings, game, most_steps, 8192 if game.compiled else 1024, run=32, least=512
         )
-        return gradient_defaults(settings, game, responding)
+        return filled(settings, learning_rate=5e-3, barrier=barrier_for(game, responding))
 
     def __init__(self, setup: Setup, given: TrpoSettings) -> None:
         self._network, self._critic = first_network(setup), first_network(setup)
@@ -113,8 +115,7 @@ class Trpo(RolloutLearner):
         def measure() -> tuple[Tensor, float]:
             new = self._policy_at(decisions)
             surrogate = ((new.log_probability(taken) - old_logs).exp() * advantage).mean()
-            bonus = exploration_bonus(new, settings, stage)
-            return surrogate + bonus, old.divergence(new).mean().item()
+            return surrogate + bonus_at(stage, settings).of(new), old.divergence(new).mean().item()
 
         # New observation statistics move the policy too, so they must fit within the bound.
         untracked = weights_of(network)
@@ -151,9 +152,10 @@ class Trpo(RolloutLearner):
         critic, losses = self._critic, []
         critic.track(decisions.rows(slice(TRACKED_ROWS)))
         critic.returns.follow(critic.tensor(returns), critic.value_heads())
+        targets = critic.tensor(standardised(critic, returns))
         for rows in np.array_split(np.arange(len(returns)), min(CRITIC_STEPS, len(returns))):
             values = critic.forward(decisions.rows(rows)).values
-            loss = torch.nn.functional.mse_loss(values, standardised(critic, returns[rows]))
+            loss = torch.nn.functional.mse_loss(values, targets[rows])
             self._optimiser.step(loss, stage.rate)
             losses.append(loss.item())
         return sum(losses) / len(losses)

@@ -44,7 +44,7 @@ class Dynamics(nn.Module):
 
     def actions_of(self, codes: Floats) -> Array:
         if self.discrete:
-            return codes.argmax(axis=1).astype(np.int32)
+            return np.asarray(codes.argmax(axis=1), np.int32)
         return np.asarray(self._centre + self._reach * codes, np.float32)
 
     def codes_of(self, actions: Array) -> Floats:

@@ -25,7 +25,7 @@ class PaidUntilCut(Paid):
 
 
 def test_pole_is_balanced():
-    assert score(learn("dqn", CARTPOLE, 7000, {"width": 64}), CARTPOLE, 8) > 150  # Random: 22.
+    assert score(learn("dqn", CARTPOLE, 24_000, {"width": 128}), CARTPOLE, 8) > 150  # Random: 22.
 
 
 def test_pixel_game_is_solved():

@@ -35,7 +35,7 @@ def test_episodes_that_the_budget_interrupts_go_on_afterwards():
 
 @pytest.mark.slow
 def test_pole_is_balanced_without_a_baseline_too():
-    player = learn("reinforce", CARTPOLE, 10_000, {"width": 64}, baseline=False)
+    player = learn("reinforce", CARTPOLE, 20_000, {"width": 128}, baseline=False)
     assert score(player, CARTPOLE, 8) > 80  # Random: 22.
 
 

@@ -15,7 +15,7 @@ GRADIENT = ["reinforce", "a2c", "trpo", "vtrace"]
 SMALL = {
     "dqn": {"rollout": 300, "fit_steps": 2, "minibatch": 32, "replay": 1000, "target_period": 4},
     "reinforce": {"envs": 64},
-    "a2c": {"rollout": 300},
+    "a2c": {"rollout": 100, "envs": 16, "optimiser": "adam"},
     "trpo": {"rollout": 600},
     "vtrace": {"rollout": 300},
     "cem": {"envs": 64, "rollout": 400, "fit_steps": 2, "horizon": 2, "candidates": 4},
@@ -48,13 +48,13 @@ def test_learner_finds_the_answer_to_a_fixed_opponent(tmp_path, name):
 @slow
 @pytest.mark.parametrize("name", GRADIENT)
 def test_policy_gradient_balances_the_pole(name):
-    assert score(learn(name, CARTPOLE, 14_000, {"width": 64}), CARTPOLE, 8) > 120  # Random: 22.
+    assert score(learn(name, CARTPOLE, 20_000, {"width": 128}), CARTPOLE, 8) > 120  # Random: 22.
 
 
 @slow
 @pytest.mark.parametrize("name", GRADIENT)
 def test_policy_gradient_learns_continuous_and_factored_actions(name):
-    options = {"envs": 16} if name == "reinforce" else {"rollout": 48}
+    options = {"envs": 16} if name == "reinforce" else {"rollout": 192 if name == "trpo" else 48}
     assert score(learn(name, tiny.Mixed, 1200, **options), tiny.Mixed, 100) > 0.7  # Random: 1/6.
 
 
