@@ -7,6 +7,7 @@ import random
 import signal
 import tempfile
 import time
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ SETTINGS = [
 ]
 KILLS_PER_RUN = 5
 EARLY_SHARE = 0.2
+LONGEST_SECONDS = 900
 FORK = multiprocessing.get_context("fork")
 
 
@@ -54,21 +56,24 @@ def work(folder: Path, options: dict[str, Any], pipe: Connection) -> None:
 class Trainer:
     def __init__(self, folder: Path, options: dict[str, Any]) -> None:
         self.pipe, theirs = FORK.Pipe(duplex=False)
-        self.process = FORK.Process(target=work, args=(folder, options, theirs))
-        self.began = time.monotonic()
+        self.process = FORK.Process(target=work, args=(folder, options, theirs), daemon=True)
+        self.began, self._told = time.monotonic(), []
         self.process.start()
         theirs.close()
 
+    def listen(self, seconds: float) -> None:
+        """Wait while reading, or a full pipe would hold the trainer at one place."""
+        deadline = time.monotonic() + seconds
+        with suppress(EOFError, OSError):  # A kill may cut a message short.
+            while (left := deadline - time.monotonic()) > 0 and self.pipe.poll(left):
+                self._told.append(self.pipe.recv())
+
     def reports(self) -> list[tuple[float, Any]]:
         """Wait for the process to end, and return all that it told."""
-        told = []
-        while True:
-            try:
-                told.append(self.pipe.recv())
-            except (EOFError, OSError):  # A kill may cut a message short.
-                self.process.join()
-                require(self.process.exitcode in (0, -signal.SIGKILL), "the trainer failed")
-                return told
+        self.listen(LONGEST_SECONDS)
+        self.process.join(LONGEST_SECONDS)
+        require(self.process.exitcode in (0, -signal.SIGKILL), "the trainer failed or hung")
+        return self._told
 
 
 def require(condition: bool, failure: str) -> None:
@@ -92,10 +97,10 @@ def soak(root: Path, options: dict[str, Any], most: int, rng: random.Random) -> 
                     time.sleep(0.0005)
                 time.sleep(rng.uniform(0, 0.02))
             elif rng.random() < EARLY_SHARE:
-                time.sleep(rng.uniform(0, start_up))
+                trainer.listen(rng.uniform(0, start_up))
             else:
                 trainer.pipe.poll(None)
-                time.sleep(rng.uniform(0, 2 * training / KILLS_PER_RUN))
+                trainer.listen(rng.uniform(0, 2 * training / KILLS_PER_RUN))
             trainer.process.kill()
         committed = max([committed, *(len(state[0]) for _, state in trainer.reports())])
         if committed or Run.exists(folder):

@@ -29,11 +29,12 @@ def copy_into(live: Mapping[str, Array], saved: Mapping[str, Array]) -> None:
 @contextmanager
 def well_formed(what: str, *others: type[Exception]) -> Iterator[None]:
     """Blame stored data, which anyone may have written, for a failure to make sense of it."""
+    misreadings: tuple[type[Exception], ...] = (*_MISREADINGS, *others)
     try:
         yield
     except (UserError, GameError):
         raise
-    except (*_MISREADINGS, *others) as error:
+    except misreadings as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise UserError(f"{what} is malformed ({cause[:300]}).") from error
 

@@ -56,8 +56,9 @@ class RunWriter:
         """Claim an empty folder. It becomes a run at the first commit."""
         require_free(folder)
         folder.mkdir(parents=True, exist_ok=True)
+        writer = cls(folder, origin)
         with ExitStack() as failing:
-            writer = failing.enter_context(cls(folder, origin))
+            failing.enter_context(writer)
             require_free(folder)
             inside(folder, UNFINISHED).touch()
             for name in CONFIG, METRICS:
