@@ -101,7 +101,7 @@ class Record:
             return bool(self.newest.steps < self.config["steps"])
         if self.newest.seconds < self.config.get("seconds", 0):  # A run may end a little early.
             with suppress(UserError, FileNotFoundError):
-                return not self.run.checkpoint()[0]["spent_budget"]
+                return not self.run.checkpoint()[0].get("spent_budget", True)
         return False
 
     @cached_property
