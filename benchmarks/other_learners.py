@@ -24,6 +24,7 @@ CASES = [
         STEADY | {"envs": 1, "rollout": 4, "fit_steps": 1, "minibatch": 32, "target_period": 2500},
     ),
     ("a2c", "our defaults", {}),
+    ("a2c", "our defaults, with Adam", {"optimiser": "adam"}),
     ("a2c", "SB3's default sizes", {"envs": 1, "rollout": 5, "optimiser": "adam"}),
 ]
 

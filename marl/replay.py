@@ -60,7 +60,8 @@ class Replay:
         following = experience.following[first:]
         if (following == OPEN).all():
             raise UserError(
-                f"A replay of {self._capacity:,} decisions is too small for rollouts of {count:,}."
+                f"A replay of {self._capacity:,} decisions is too small for rollouts of {count:,}. "
+                "Raise the learner's replay option, or lower its envs."
             )
         places = (self.added + np.arange(count - first)) % self._capacity
         for name, column in self._columns.items():

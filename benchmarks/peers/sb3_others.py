@@ -16,7 +16,7 @@ STEPS_PER_CALL = 512
 
 
 def prepare(learner: str, name: str, settings: dict, threads: int) -> Work:
-    """The envs share one process: they step faster than a pipe could carry their results."""
+    """The envs share one process, and SB3 keeps its own optimisers: Adam, and RMSprop for A2C."""
     env = DummyVecEnv([partial(gymnasium.make, name)] * settings["envs"])
     steps = settings["rollout"] // settings["envs"]
     common = {

@@ -85,10 +85,8 @@ class Dqn(RolloutLearner):
         settings = self.resolved(given, setup.game, setup.responding)
         network = self._network = first_network(setup)
         self._target = NetworkPolicy(copy.deepcopy(network))
-        self._descent, self._explorer = (
-            Descent(network, settings.optimiser, MAX_NORM),
-            _Explorer(network),
-        )
+        self._descent = Descent(network, settings.optimiser, MAX_NORM)
+        self._explorer = _Explorer(network)
         self._replay = Replay(setup.game.spec, network.blueprint.memory_size, settings.replay)
         super().__init__(
             setup,

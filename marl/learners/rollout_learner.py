@@ -28,8 +28,10 @@ LAST_RATE = 0.03
 MAX_NORM = 1.0
 TRACKED_ROWS = 2048
 COUNTS_KEPT = 0.95
-ITERATION_DECISIONS, FEWEST_ROUNDS, MOST_ROUNDS = 1024, 8, 32
+ITERATION_DECISIONS, MOST_ROUNDS = 1024, 32
 """Short rollouts share an iteration, so that the league's work between iterations stays small."""
+FEWEST_ROUNDS = 8
+"""Rollouts that should fit in the longest iteration that the budget has room for."""
 ROLLOUT_BYTES = 1 << 27
 SMALLEST_ROLLOUT, FEWEST_ENVS = 64, 4
 NOT_RECURRENT = "a network that is not recurrent (--network.stack gives it memory too)"
@@ -44,7 +46,7 @@ class RolloutSettings:
     learning_rate: float | None = ranged(None, 0.0, 1.0)
     """The first rate; it falls to 3% of that as the budget is spent."""
     discount: float | None = ranged(None, 0.0, 1.0)
-    """Per decision, for training only. Among partners it follows the episodes' length."""
+    """Per decision, for training only. Unless solo or zero-sum, it follows episodes' length."""
 
 
 def sized(
@@ -88,7 +90,6 @@ def standardised(network: Network, returns: Floats) -> Floats:
 class Stage(NamedTuple):
     """Where the schedules stand at an update."""
 
-    progress: float
     cooling: float
     """From 1 down to LAST_RATE."""
     rate: float
@@ -186,7 +187,7 @@ class RolloutLearner(ABC):
         if discount is None:
             decisions, endings = self._counts["decisions"].item(), self._counts["endings"].item()
             discount = discount_for(decisions / max(endings, 1))
-        return Stage(progress, cooling, self.settings.learning_rate * cooling, discount, rescaling)
+        return Stage(cooling, self.settings.learning_rate * cooling, discount, rescaling)
 
     def freeze(self) -> Storable:
         return restore(self.policy.stored(), self._setup.game.spec, [self._setup.network.encoder])

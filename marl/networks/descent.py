@@ -17,7 +17,7 @@ from marl.networks.adam import Adam
 from marl.networks.dense import layout_for
 from marl.networks.dense_kernels import BLOCK, Layout, aligned
 from marl.networks.natural_gradient import flat_gradient
-from marl.networks.network import Network
+from marl.networks.network import Network, Outputs
 from marl.networks.optimiser import Optimiser
 from marl.networks.shortcut import is_plain
 from marl.policy import Decisions
@@ -29,11 +29,8 @@ MAX_DIRECT_ROWS = 256
 
 
 def _forward(inputs: Floats, weights: Floats, layout: Layout) -> tuple[Floats, Floats, Floats]:
-    outputs, blocks = (
-        np.empty((len(inputs), layout.sizes[-1]), np.float32),
-        -(-len(inputs) // BLOCK),
-    )
-    packed = kernels.packed_from(weights, layout)
+    outputs = np.empty((len(inputs), layout.sizes[-1]), np.float32)
+    packed, blocks = kernels.packed_from(weights, layout), -(-len(inputs) // BLOCK)
     tape = aligned(blocks * layout.outputs[-1]).reshape(blocks, -1)
     kernels.forward(0, 1, inputs.ravel(), packed, layout, tape, outputs.ravel())
     return outputs, packed, tape
@@ -77,8 +74,7 @@ class Descent:
                 return torch.from_numpy(gradient)
 
             return outputs, directly
-        policy, values, _ = network.forward(decisions, starts)
-        joined = torch.cat([values[:, None], policy], dim=1)
+        joined = _joined(network.forward(decisions, starts))
         return joined.numpy(force=True), lambda slopes: flat_gradient(
             (joined * network.tensor(slopes)).sum(), self._trained
         )
@@ -92,14 +88,13 @@ class Descent:
             self.optimiser.step(weights @ gradient, rate)
 
 
-@torch.inference_mode()
-def _through_torch(network: Network, decisions: Decisions) -> Floats:
-    policy, values, _ = network.forward(decisions)
-    return torch.cat([values[:, None], policy], dim=1).numpy(force=True)
+def _joined(outputs: Outputs) -> Tensor:
+    return torch.cat([outputs.values[:, None], outputs.policy], dim=1)
 
 
 def outputs_of(network: Network, decisions: Decisions) -> Floats:
     """Return outputs laid out as in `Descent.outputs`, by the quickest way."""
     if len(decisions) <= MAX_DIRECT_ROWS and (way := network._shortcut()):
         return way.outputs(decisions)
-    return _through_torch(network, decisions)
+    with torch.inference_mode():
+        return _joined(network.forward(decisions)).numpy(force=True)
