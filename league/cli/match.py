@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from league.cli.flags import Loading, Output, Players, Seats, parse
+from league.cli.flags import Cluster, Loading, Output, Players, Seats, on_cluster, parse
 from league.cli.output import console, print_json, print_table, sampled
 
 
 @dataclass(frozen=True)
-class Flags(Output, Loading, Seats):
+class Flags(Output, Cluster, Loading, Seats):
     """Play players against each other. Seats rotate; one player takes them all."""
 
     players: Players = ()
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str]) -> None:
     flags = parse("match", Flags, arguments)
     from league.evaluation.matches import match
 
-    with console(stderr=True).status("Playing", refresh_per_second=4):
+    with on_cluster(flags.ray), console(stderr=True).status("Playing", refresh_per_second=4):
         result = match(
             *flags.players,
             game=flags.game,

@@ -25,7 +25,7 @@ MAX_EPISODE_STEPS = 200_000
 PYTHON_ENVS = 128
 DECISIONS_WORTH_WORKERS = 10_000
 BATCH_BYTES = 1 << 21
-BATCHES_PER_CACHE = 8
+BATCHES_PER_CACHE = 16
 
 
 def facing(focal: Policy, side: Sequence[int], others: Policy, agents: int) -> Lineup:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from envs.arrays import Bools
+from envs.cluster.executor import spread_over
 from envs.errors import check_range
 from envs.loading import GameSource
 from envs.options import converted
@@ -44,12 +45,13 @@ def match(
     workers: int | None = None,
     record: str | Path | None = None,
     trust: Collection[str] = (),
+    ray: str | None = None,
 ) -> Match:
     """Play `episodes` in all, shared evenly among the lineups, and at least two of each.
 
     The default is 10,000 in a compiled game and 500 in others. `seats` places a player on an
     agent, a role or a team; the others rotate through what is left. `record` is a new file
-    in which to keep the games.
+    in which to keep the games. `ray` is the address of a Ray cluster to play on, or "local".
     """
     check_range("seed", seed, 0, 2**63 - 1)
     sources, placed = numbered(players, seats or {})
@@ -63,12 +65,13 @@ def match(
     policies = [[loaded[number].policy for number in lineup] for lineup in lineups]
     rng = np.random.default_rng(seed)
     if record is None:
-        with Arena(played, workers) as arena:
+        with spread_over(ray), Arena(played, workers) as arena:
             tallies = arena.play(policies, counts, rng)
     else:
         recorder = Recorder(spec, [(player.name, player.policy) for player in loaded])
         with (
             claimed(record) as path,
+            spread_over(ray),
             RecordedArena(played, workers, recorder, lineups, counts) as arena,
         ):
             tallies = arena.play(policies, counts, rng)

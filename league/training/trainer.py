@@ -129,11 +129,8 @@ class Trainer:
         None hears of another's work before the round ends, so it does not matter whether they
         work in turn or, on a cluster, at once. Return those who trained, with the main one last.
         """
-        budget, (main, *others), repeatable = (
-            self._budget,
-            self._trainees,
-            self._arena.game.compiled,
-        )
+        budget, repeatable = self._budget, self._arena.game.compiled
+        main, *others = self._trainees
 
         def halted() -> bool:
             # A repeatable run finishes its round, so that stopping leaves no trace in it.

@@ -12,7 +12,7 @@ import torch
 import league
 from envs import GameError, UserError, load_game
 from envs.cluster.executor import current_executor, spread_over
-from league.evaluation import arena
+from league.evaluation import arena, exploitability
 from league.store.run import Run
 from tests.envs.adapters.play import kept, random_play
 from tests.envs.adapters.toy_envs import Scripted, fragile
@@ -155,25 +155,23 @@ def test_a_users_files_reach_workers_that_cannot_read_the_originals(executor, tm
 
 
 def test_a_match_of_python_envs_equals_the_local_one_though_a_node_is_killed(cluster, caplog):
-    def play(on_decision):
+    def play(on_decision, **options):
         decisions = itertools.count()
 
         def player(observation, mask, agent):
             on_decision(next(decisions))
             return [0.25, 0.75]
 
-        return league.match(player, "random", game=dice, episodes=12, workers=1)
+        return league.match(player, "random", game=dice, episodes=12, workers=1, **options)
 
-    with spread_over(cluster.address):
-        killed = play(lambda at: at == 20 and cluster.replace_worker_node())
+    killed = play(lambda at: at == 20 and cluster.replace_worker_node(), ray=cluster.address)
     assert "died" in caplog.text
     assert killed == play(lambda _: None)
 
 
 def test_a_match_of_a_compiled_game_equals_the_local_one(cluster, local_league, jobs_here, command):
     words = "match", local_league, "random", "--episodes", 100_000, "--seed", 5, "--json"
-    with spread_over(cluster.address):
-        spread = command(*words)
+    spread = command(*words, "--ray", cluster.address)
     assert not jobs_here
     assert spread == command(*words)
     assert len(jobs_here) == 6
@@ -187,8 +185,6 @@ def test_a_round_robin_equals_the_local_one(cluster, local_league, jobs_here):
 
 
 def test_exploiters_train_on_the_cluster(cluster, monkeypatch):
-    from league.evaluation import exploitability
-
     names, bound = [], exploitability.bound
     monkeypatch.setattr(
         exploitability, "bound", lambda *call: names.extend(call[2]) or bound(*call)
