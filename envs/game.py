@@ -56,7 +56,7 @@ class Positions(NamedTuple):
     """(M,) whether chance had a say in it."""
 
     def rows(self, chosen: Ints) -> "Positions":
-        return Positions(*(array.take(chosen, axis=0) for array in self))
+        return Positions._make(array.take(chosen, axis=0) for array in self)
 
 
 @runtime_checkable

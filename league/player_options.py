@@ -10,6 +10,7 @@ from envs.options import checked_options
 from marl.policy import Stored
 from marl.search.fitness import simulator_of
 from marl.settings import NetworkSettings
+from marl.state import well_formed
 
 Description = dict[str, Any]
 
@@ -17,13 +18,14 @@ Description = dict[str, Any]
 def acting_by(stored: Stored, options: Mapping[str, Any], game: Game) -> Stored:
     """Return the player that acts as the options say, and otherwise as it was recorded."""
     description = stored.description
-    if options:
-        change = partial(_changed, description, game)
-        change.__annotations__ = _changed.__annotations__
-        description = change(**checked_options(change, options))
-    if description["kind"] == "search":
-        guide = description.get("guide")
-        simulator_of(game, guide and NetworkSettings(**guide["blueprint"]["settings"]))
+    with well_formed("The stored player"):
+        if options:
+            change = partial(_changed, description, game)
+            change.__annotations__ = _changed.__annotations__
+            description = change(**checked_options(change, options))
+        if description["kind"] == "search":
+            guide = description.get("guide")
+            simulator_of(game, guide and NetworkSettings(**guide["blueprint"]["settings"]))
     return Stored(description, stored.arrays)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from envs.arrays import Array, Bools, Floats
 from envs.batch import NOBODY
-from envs.game import Game, Positions
+from envs.game import Game
 from envs.spec import GameSpec
 from marl.learners.alphazero_replay import Moves, Replay
 from marl.learners.learner import Report, Setup
@@ -166,8 +166,8 @@ class AlphaZero:
 
     def _games(self) -> State:
         """The games in play, where they can be saved."""
-        positions: Positions = self._positions
-        return {"random_moves": self._random_moves, **positions._asdict()} if self._compiled else {}
+        games = {"random_moves": self._random_moves, **self._positions._asdict()}
+        return games if self._compiled else {}
 
     def state(self) -> State:
         return nested(

@@ -65,11 +65,12 @@ class Replay:
         rows = min(self._rows, self._rounds, max(FEWEST_ROWS, self._rounds // 2))
         end = self._rounds * self._games
         chosen = rng.integers(end - rows * self._games, end, count) % (self._rows * self._games)
-        observations, masks, agents, policies, values = (
-            column.reshape(-1, *column.shape[2:]).take(chosen, axis=0) for column in self._moves[:5]
+        moves = Moves._make(
+            column.reshape(-1, *column.shape[2:]).take(chosen, axis=0) for column in self._moves
         )
         no_memory = np.empty((count, 0), np.float32)
-        return Decisions(observations, masks, agents, no_memory), policies, values
+        decisions = Decisions(moves.observations, moves.masks, moves.agents, no_memory)
+        return decisions, moves.policies, moves.values
 
     def state(self) -> State:
         filled = {name: column[: self._rounds] for name, column in self._moves._asdict().items()}

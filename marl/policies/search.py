@@ -17,6 +17,7 @@ from marl.policy import Decisions, Storable, Stored
 from marl.search.lockstep import check_simulations
 from marl.search.rollouts import search_by_rollouts
 from marl.search.tree import Findings, Rule
+from marl.state import expect
 
 if TYPE_CHECKING:
     from marl.networks.policy import NetworkPolicy
@@ -74,12 +75,14 @@ class GuidedSearchPolicy:
 
 def restored(stored: Stored, spec: GameSpec, trusted: Collection[str]) -> Storable:
     description, arrays = stored
+    expect(isinstance(description["simulations"], int), "a whole number of simulations")
     if "guide" not in description:
         return RolloutSearchPolicy(spec, description["simulations"], description["exploration"])
     from marl.networks.policy import NetworkPolicy
 
     guide = restore(Stored(description["guide"], arrays), spec, trusted)
-    assert isinstance(guide, NetworkPolicy)
+    if not isinstance(guide, NetworkPolicy):
+        raise UnsupportedError("Only one network can guide a search.")
     return GuidedSearchPolicy(spec, guide, description["simulations"])
 
 

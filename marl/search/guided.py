@@ -14,7 +14,7 @@ from marl.policy import Decisions
 from marl.search.lockstep import Lockstep
 from marl.search.tree import Rule
 
-EXPLORATION = 1.5
+EXPLORATION = 1.0
 MAX_MOVES_TRIED = 32
 _SIGNS = np.array([[1, -1], [-1, 1]], np.float32)
 

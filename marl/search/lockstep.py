@@ -64,14 +64,14 @@ def _grow(
             prior, value = row(priors, live, choices), row(values, live, agents)
             if actors[at] == NOBODY:
                 prior = value = paid  # Neither counts once the episode is over.
-            trees.grow(tree, rule, np.int64(actors[at]), mask, prior, paid, value)
+            trees.grow(tree, rule, int(np.int64(actors[at])), mask, prior, paid, value)
         live += actors[at] != NOBODY
 
 
 @kernel
 def _report(forest: Tree, findings: Findings, rows: Ints) -> None:
     for at in range(len(rows)):
-        trees.report(trees.tree_of(forest, at), findings, np.int64(rows[at]))
+        trees.report(trees.tree_of(forest, at), findings, rows[at])
 
 
 class Lockstep:

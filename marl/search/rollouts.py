@@ -13,7 +13,7 @@ import numpy as np
 
 from envs.arrays import Array, Bools, Floats, Ints
 from envs.batch import NOBODY
-from envs.compiled.chance import pick
+from envs.compiled.chance import pick, uniform
 from envs.compiled.failures import explained
 from envs.compiled.model import CompiledModel
 from envs.distinct import scramble
@@ -156,11 +156,11 @@ def _kernel_for(game: Any) -> Callable[..., None]:
                     _copy(state, row(roots, root, size))
                 _copy(spare, state)
                 own.play_out(spare, room, chance)
-                actor, mask[:] = max(np.int64(game.turn(state)), NOBODY), False
+                actor, mask[:] = max(int(np.int64(game.turn(state))), NOBODY), False
                 if actor != NOBODY:
                     game.legal(state, actor, mask)
                 for action in range(choices):
-                    order[action] = pick(chance, 1 << 20)
+                    order[action] = uniform(chance, 0, 1)
                 trees.grow(tree, rule, actor, mask, order, rewards, values)
             trees.report(tree, out, root)
 

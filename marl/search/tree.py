@@ -19,6 +19,8 @@ from marl.search.fitness import is_duel
 NONE = -1
 UNTRIED_PENALTY = 0.2
 """With priors, an untried move is taken to be this much worse than its position."""
+UNTRIED, LEAST_REACH = 1e24, 1e-12
+"""Without priors, untried moves come first, even where the bonus for exploring is zero."""
 
 
 def _record(**fields: str) -> np.dtype[Any]:
@@ -34,7 +36,8 @@ HEAD = _record(i4="nodes edges node edge", f4="scale", bool="decisive")
 NODE = _record(
     u8="key", i4="parent edge sibling actor first last open visits", f4="mean", bool="solved"
 )
-EDGE = _record(i4="action child visits", f4="mean prior", bool="by_chance solved")
+# `novelty` is an edge's factor in the bonus for exploring, kept so that choosing divides nothing.
+EDGE = _record(i4="action child visits", f4="mean novelty", bool="by_chance solved")
 
 
 class Rule(NamedTuple):
@@ -82,9 +85,9 @@ class Findings(NamedTuple):
 
     @classmethod
     def allocate(cls, count: int, choices: int) -> Self:
-        tables = (np.zeros((count, choices), kind) for kind in (np.float32, np.float32, np.bool_))
-        visits, values, candidates = tables
-        return cls(visits, values, candidates, np.zeros(count, np.bool_), np.ones(count, "f4"))
+        visits, values = np.zeros((2, count, choices), np.float32)
+        candidates, solved = np.zeros((count, choices), np.bool_), np.zeros(count, np.bool_)
+        return cls(visits, values, candidates, solved, np.ones(count, np.float32))
 
     def best(self) -> Array:
         """Return the most visited candidates; values break ties."""
@@ -125,7 +128,7 @@ def clear(tree: Tree, rule: Rule) -> None:
 
 @inline
 def _is_lost(edge: Any, head: Any) -> bool:
-    return bool(edge.solved and head.decisive and edge.mean < 0)
+    return bool(edge.solved & head.decisive & (edge.mean < 0))
 
 
 @inline
@@ -138,7 +141,7 @@ def _best_solved(edges: Array, node: Any) -> Any:
 
 
 @kernel
-def _back_up(tree: Tree, at: int) -> None:
+def _back_up(tree: Tree, rule: Rule, at: int) -> None:
     """End a simulation that reached a node, and settle whatever is now certain."""
     head, carried, agents = tree.head[0], tree.carried, len(tree.carried)
     for agent in range(agents):
@@ -153,6 +156,11 @@ def _back_up(tree: Tree, at: int) -> None:
         node.visits, edge.visits = node.visits + 1, edge.visits + 1
         node.mean += (value - node.mean) / node.visits
         edge.mean += (value - edge.mean) / edge.visits
+        visits, one = np.float32(edge.visits), np.float32(1)
+        if rule.guided:
+            edge.novelty *= visits / (visits + one)  # The prior over 1 + visits.
+        else:
+            edge.novelty = one / np.sqrt(visits)
         head.scale = max(head.scale, abs(value))
         if certain and not (edge.by_chance or edge.solved):
             edge.solved, edge.mean, node.open = True, value, node.open - 1
@@ -170,22 +178,19 @@ def descend(tree: Tree, rule: Rule) -> bool:
     while root.visits <= rule.simulations and not root.solved:
         node = tree.nodes[head.node]
         if node.solved:
-            _back_up(tree, np.int64(head.node))
+            _back_up(tree, rule, int(np.int64(head.node)))
             continue
-        urge = node.visits if rule.guided else np.log(node.visits)
-        reach = rule.exploration * head.scale * np.sqrt(urge)
-        untried, best, head.edge = node.mean - UNTRIED_PENALTY * head.scale, -np.inf, node.first
+        visits = np.float32(node.visits)
+        urge = np.sqrt(visits if rule.guided else np.log(visits))
+        reach = np.float32(rule.exploration * head.scale * urge + LEAST_REACH)
+        untried = np.float32(node.mean - UNTRIED_PENALTY * head.scale)
+        best, chosen = np.float32(-np.inf), node.first
         for at in range(node.first, node.last):
-            edge = tree.edges[at]
-            if rule.guided:
-                value = edge.mean if edge.visits else untried
-                score = value + reach * edge.prior / (1 + edge.visits)
-            elif edge.visits:
-                score = edge.mean + reach / np.sqrt(np.float32(edge.visits))
-            else:
-                score = 1e100 * (1 + edge.prior)
-            if score > best and not _is_lost(edge, head):
-                best, head.edge = score, at
+            edge = tree.edges[np.uint32(at)]
+            score = (edge.mean if edge.visits else untried) + reach * edge.novelty
+            better = (score > best) & (not _is_lost(edge, head))
+            best, chosen = score if better else best, at if better else chosen
+        head.edge = chosen
         edge = tree.edges[head.edge]
         if edge.child == NONE or edge.by_chance:
             return True
@@ -214,7 +219,7 @@ def grow(
 ) -> None:
     """Add the root, or the awaited outcome, with the rewards before it and the values after."""
     head, agents = tree.head[0], len(rewards)
-    at, over = np.int64(head.nodes), actor == NOBODY
+    at, over = int(np.int64(head.nodes)), actor == NOBODY
     node, head.nodes = tree.nodes[at], at + 1
     node.parent, node.edge, node.first = head.node, head.edge, head.edges
     if at:
@@ -222,7 +227,8 @@ def grow(
     for action in range(0 if over else len(mask)):
         if mask[action]:
             edge, head.edges = tree.edges[head.edges], head.edges + 1
-            edge.action, edge.prior, edge.child = action, priors[action], NONE
+            edge.action, edge.child = action, NONE
+            edge.novelty = priors[action] if rule.guided else UNTRIED * (1 + priors[action])
             edge.visits, edge.mean, edge.by_chance, edge.solved = 0, 0, False, False
     for agent in range(agents):
         reward, value = rewards[agent], values[agent]
@@ -235,7 +241,7 @@ def grow(
     node.actor, node.last, node.open = actor, head.edges, head.edges - node.first
     node.visits, node.solved = 1, over
     node.mean = 0 if over else tree.values[at * agents + actor]
-    _back_up(tree, at)
+    _back_up(tree, rule, at)
 
 
 @kernel
