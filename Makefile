@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+BENCHMARKS := simulation collection training other_learners exact commands scaling large_league \
+	calibration other_games strength phantom search soak long_run
 
 .PHONY: install demo test quick lint benchmark
 
@@ -18,7 +20,7 @@ demo: install
 	$(BIN)/league watch $(DEMO) random --save $(DEMO)/match.gif
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 quick: install
 	$(BIN)/pytest -m "not slow"
@@ -29,10 +31,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# About three hours. JAXMARL is the path of your copy of JaxMARL's ippo_ff_mpe.py, if you have one.
 benchmark: install .venv-peers/installed
-	$(BIN)/python benchmarks/simulation.py
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/exact.py
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
+	$(BIN)/python benchmarks/ppo_speed.py $(if $(JAXMARL),--script $(JAXMARL))
 
 .venv-peers/installed: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

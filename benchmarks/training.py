@@ -30,7 +30,7 @@ def main() -> None:
         for seed in range(given.rounds):
             with tempfile.TemporaryDirectory() as folder:
                 status = league.train(game, folder, seconds=given.seconds, seed=seed, freezes=4)
-                settings = asdict(Run.open(folder).config().ppo) | {
+                settings = asdict(Run.open(folder).config().tuning["ppo"]) | {
                     "turn_based": game.spec.turn_based
                 }
             theirs = run_peer(

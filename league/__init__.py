@@ -6,17 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from league.evaluation.exploitability import exploitability
     from league.evaluation.matches import match
+    from league.evaluation.off_policy import estimate
     from league.evaluation.standings import standings
+    from league.exporting.models import export
     from league.players import Player, load_player
+    from league.reporting.page import report
     from league.training.runs import resume, train
     from league.training.seeds import train_seeds
     from league.viewer.players import watch
 
 __all__ = [
     "Player",
+    "estimate",
     "exploitability",
+    "export",
     "load_player",
     "match",
+    "report",
     "resume",
     "standings",
     "train",
@@ -27,9 +33,12 @@ __all__ = [
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "Player": "league.players",
+    "estimate": "league.evaluation.off_policy",
+    "export": "league.exporting.models",
     "exploitability": "league.evaluation.exploitability",
     "load_player": "league.players",
     "match": "league.evaluation.matches",
+    "report": "league.reporting.page",
     "resume": "league.training.runs",
     "standings": "league.evaluation.standings",
     "train": "league.training.runs",

@@ -1,5 +1,6 @@
 """Players: policies with a name and a game, loaded from what users write."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from envs.adapters.failures import loading_failure
 from envs.adapters.user_code import name_of
 from envs.arrays import Floats
 from envs.errors import UnsupportedError, UserError, unknown
@@ -17,6 +19,7 @@ from envs.loading import GameSource, load_game
 from envs.names import split_options
 from envs.paths import user_path
 from league.built_in_players import BUILT_IN, built_in_policy
+from league.outside.actor import Actor
 from league.player_options import acting_by
 from league.store.index import Member
 from league.store.origin import Origin
@@ -27,6 +30,7 @@ from marl.policies.users import UsersPolicy
 from marl.policy import Decisions, Stochastic, Storable
 from marl.sampling import normalised
 
+LONGEST_NAME = 255
 _OPTIONS = re.compile(r"\([^()/@]*\)?$")
 
 
@@ -63,6 +67,18 @@ class Player:
         decisions = Decisions(observations, masks, np.array([index]), np.empty((1, 0), np.float32))
         table = policy.probabilities(decisions).astype(np.float64)
         return np.asarray(normalised(table, masks)[0, : legal.size])
+
+    def actor(self, seed: int | None = None) -> Actor:
+        """Return this player for a PettingZoo or Gymnasium loop of your own."""
+        return Actor(self.policy, self.game.spec, seed)
+
+    def openspiel_policy(self) -> Any:
+        """Return this player as an OpenSpiel policy; its `game` is OpenSpiel's."""
+        try:
+            from league.outside.openspiel import OpenSpielPolicy
+        except ModuleNotFoundError as error:
+            raise loading_failure("An OpenSpiel policy", error) from error
+        return OpenSpielPolicy(self.policy, self.game)
 
     def save(self, folder: str | Path) -> None:
         """Write a run folder that holds only this player."""
@@ -131,6 +147,8 @@ def _find(
         return text
     if text == "human":
         raise UserError("A human can take a seat only in `league watch`.")
+    if max(map(len, os.fsencode(text).split(b"/"))) > LONGEST_NAME and ":" not in text:
+        raise UserError(f"No player has a name as long as '{text[:40]}...'.")
     # A folder's own name may end in brackets.
     if (bracketed := _OPTIONS.search(text)) and not user_path(text).is_dir():
         name = text[: bracketed.start()]

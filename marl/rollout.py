@@ -9,6 +9,7 @@ from envs.arrays import Array, Bools, Floats, Ints
 from envs.batch import NOBODY, Batch, Step
 from envs.errors import UserError
 from envs.jit import kernel
+from envs.spec import GameSpec
 from marl.objectives import Objective
 from marl.opponents import LEARNER, Blocks, Episodes, Opponents, Sides
 from marl.policies.joint import JointView
@@ -19,6 +20,8 @@ from marl.state import State, copy_into, nested, part
 
 MAX_ROLLOUT_BYTES = 1 << 32
 MAX_BLOCKS = 4
+ROWS_PER_SEAT = 3
+"""Room beyond a rollout's size: a decision carried over, one too many, and a final view."""
 NO_ROW = -1
 
 
@@ -87,6 +90,20 @@ def _credit(
     return cut
 
 
+def check_size(spec: GameSpec, size: int, envs: int) -> None:
+    """Refuse, before any env is made, a rollout whose observations alone would be too large."""
+    view_bytes = spec.observation_size * spec.observation_dtype.itemsize
+    _check_bytes((size + ROWS_PER_SEAT * envs * len(spec.agents)) * view_bytes)
+
+
+def _check_bytes(needed: int) -> None:
+    if needed > MAX_ROLLOUT_BYTES:
+        raise UserError(
+            f"A rollout would take {needed / 2**30:.1f} GiB or more, over the limit of "
+            f"{MAX_ROLLOUT_BYTES >> 30} GiB. Lower the learner's rollout or envs."
+        )
+
+
 class Rollout:
     """A decision whose outcome is still open when a rollout ends is carried into the next."""
 
@@ -113,7 +130,7 @@ class Rollout:
         self._returns = np.zeros((batch.num_envs, agents))
         views = batch.num_envs, agents * central, spec.observation_size
         self._views = np.zeros(views, spec.observation_dtype)
-        self._rows = self._allocate(size + 3 * self._latest.size, central)
+        self._rows = self._allocate(size + ROWS_PER_SEAT * self._latest.size, central)
         self._seating.widen_memory(actor.memory_size)  # Once the size is known to be allowed.
         self._count = 0
         self._step = batch.reset()
@@ -127,7 +144,7 @@ class Rollout:
         self._blocks.redraw(rng, MAX_BLOCKS if self._fresh else 1)
         self._blocks.begin(np.full(len(self._latest), self._fresh))
         self._fresh, steps, target = False, 0, self._count + self._size
-        finished = []
+        finished: list[Episodes] = []
         while not steps or (self._count < target and not enough(steps)):
             self._act(rng)
             if not finished or self._step.done.any():
@@ -228,11 +245,7 @@ class Rollout:
             all_observations=self._views[0],
             all_actions=np.empty((spec.slots * central, *spec.action_shape), spec.action_dtype),
         )
-        if (needed := capacity * sum(layout.nbytes for layout in layouts)) > MAX_ROLLOUT_BYTES:
-            raise UserError(
-                f"A rollout would take {needed / 2**30:.1f} GiB, over the limit of "
-                f"{MAX_ROLLOUT_BYTES >> 30} GiB. Lower ppo.rollout or ppo.envs."
-            )
+        _check_bytes(capacity * sum(layout.nbytes for layout in layouts))
         return Experience._make(np.zeros((capacity, *one.shape), one.dtype) for one in layouts)
 
     def _live_arrays(self) -> State:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
+Method = Literal["adam", "soap"]
 
 
 def ranged(default: Any, low: float, high: float) -> Any:
@@ -67,6 +68,8 @@ class PpoSettings:
     """Decisions in each gradient step."""
     learning_rate: float | None = ranged(None, 0.0, 1.0)
     """The first rate; it falls to 3% of that as the budget is spent."""
+    optimiser: Method = "soap"
+    """soap learns more from each gradient step, and adam takes them sooner."""
     discount: float | None = ranged(None, 0.0, 1.0)
     """Per decision, for training only. Outside zero-sum games it follows the episodes' length."""
     gae_lambda: float | None = ranged(None, 0.0, 1.0)

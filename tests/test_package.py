@@ -28,7 +28,7 @@ def built(tmp_path_factory):
     source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
     for name in PACKAGES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in "pyproject.toml", "MANIFEST.in", "README.md":
+    for name in "pyproject.toml", "README.md":
         shutil.copy(ROOT / name, source)
     ended = subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", source], capture_output=True, text=True

@@ -11,8 +11,8 @@ from envs.game import Model
 class AdaptedGame:
     compiled = False
 
-    def __init__(self, plan: Plan) -> None:
-        self.spec, self._plan = plan.spec, plan
+    def __init__(self, plan: Plan, batch_class: type[AdaptedBatch] = AdaptedBatch) -> None:
+        self.spec, self.plan, self._batch_class = plan.spec, plan, batch_class
 
     def batch(
         self,
@@ -24,8 +24,8 @@ class AdaptedGame:
         render: bool = False,
     ) -> AdaptedBatch:
         """A batch that renders keeps its envs in this process."""
-        plan = replace(self._plan, seed=seed, restart=restart, render=render)
-        return AdaptedBatch(plan, num_envs, workers)
+        plan = replace(self.plan, seed=seed, restart=restart, render=render)
+        return self._batch_class(plan, num_envs, workers)
 
     def model(self) -> Model:
         raise UnsupportedError(f"{self.spec.name} has no tree: its env cannot list its outcomes.")

@@ -14,6 +14,7 @@ from envs.adapters.coding import checked_agent
 from envs.adapters.containment import printing_to_stderr
 from envs.adapters.failures import loading_failure
 from envs.adapters.game import AdaptedGame
+from envs.adapters.openspiel_batch import SearchableBatch
 from envs.adapters.openspiel_driver import OpenSpielDriver, samples_chance
 from envs.adapters.openspiel_model import OpenSpielModel
 from envs.adapters.overrides import RESERVED, overridden, split_overrides
@@ -40,7 +41,7 @@ _SETTINGS: dict[Any, Setting] = {
 
 class OpenSpielGame(AdaptedGame):
     def model(self) -> Model:
-        driver = self._plan.make()
+        driver = self.plan.make()
         assert isinstance(driver, OpenSpielDriver)
         if samples_chance(driver.env):
             raise UnsupportedError(f"{self.spec.name} has no tree: it does not list its chances.")
@@ -78,7 +79,7 @@ def openspiel_game(name: str, options: Mapping[str, Any]) -> OpenSpielGame:
     )
     seconds = sample.seconds / max(sample.decisions, 1)
     plan = Plan(overridden(spec, overrides), make, tuple(players), seconds, seconds)
-    return OpenSpielGame(plan)
+    return OpenSpielGame(plan, SearchableBatch) if spec.perfect_information else OpenSpielGame(plan)
 
 
 def _type_of(short: str) -> Any:

@@ -35,7 +35,7 @@ def transition_table(game: Game) -> TransitionTable:
     numbered = isinstance(seen, spaces.Discrete) and isinstance(acts, spaces.Discrete)
     if not (isinstance(game, AdaptedGame) and numbered):
         raise UnsupportedError(f"{name} has no transition table: its spaces must be Discrete.")
-    with printing_to_stderr(), closing(game._plan.make()) as driver:
+    with printing_to_stderr(), closing(game.plan.make()) as driver:
         layer = driver.env
         while isinstance(layer, gymnasium.Wrapper) and not isinstance(layer, _ALTERING):
             layer = layer.env

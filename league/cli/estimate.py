@@ -7,7 +7,8 @@ from typing import Annotated
 import tyro
 
 from league.cli.flags import Loading, Output, Repeated, parse
-from league.cli.output import print_json, print_table, sampled
+from league.cli.output import print_json, print_table
+from league.evaluation.wording import sampled
 
 
 @dataclass(frozen=True)

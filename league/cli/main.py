@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ COMMANDS = {
     "resume": "Go on training a run.",
     "exploit": "Measure how badly a player can be beaten.",
     "match": "Play players against each other.",
+    "estimate": "Estimate a player's return from others' recorded games.",
     "standings": "Rank a run's players, or several runs together.",
     "watch": "Watch or play a match in a window, or save it.",
     "report": "Write an HTML page about a run, or compare several.",
@@ -26,6 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"usage: league COMMAND [OPTIONS]\n\n{listed}\nSee: league COMMAND --help")
         return
 
+    # By default OpenMP's idle threads spin for milliseconds. Beside another busy program, that
+    # makes training about 80 times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from envs.errors import GameError, UserError, unknown
     from marl.errors import DivergedError
 

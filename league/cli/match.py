@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from league.cli.flags import Cluster, Loading, Output, Players, Seats, on_cluster, parse
-from league.cli.output import console, print_json, print_table, sampled
+from league.cli.output import console, print_json, print_table
+from league.evaluation.wording import sampled
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Flags(Output, Cluster, Loading, Seats):
     """Play players against each other. Seats rotate; one player takes them all."""
 
     players: Players = ()
-    """Each is RUN, RUN@NAME, random, scripted, cfr, or FILE.py:FUNCTION."""
+    """Each is RUN, RUN@NAME, random, scripted, cfr, mcts, or FILE.py:FUNCTION."""
     episodes: int | None = None
     """In all; by default 10,000 in a compiled game and 500 in others."""
     seed: int = 0

@@ -1,15 +1,12 @@
 """Printing results. Users' names are always plain text, never markup."""
 
 import json
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
-
-Interval = Sequence[float]
 
 
 def console(stderr: bool = False) -> Console:
@@ -31,17 +28,3 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], left: int
     if not screen.is_terminal:
         screen.width = 400  # A file or a pipe has no edge to wrap at.
     screen.print(table)
-
-
-def sampled(mean: float, interval: Interval, sign: str = "+") -> str:
-    """Write `mean ± margin`, to the digits that the margin leaves meaningful."""
-    margin = (interval[1] - interval[0]) / 2
-    digits = min(5, max(0, 1 - math.floor(math.log10(margin)))) if margin > 1e-9 else 3
-    return f"{mean:{sign}.{digits}f} ± {margin:.{digits}f}"
-
-
-def exploitability_text(value: float, interval: Interval | None) -> str:
-    """Only an interval's lower end bounds exploitability, which is never below zero."""
-    if interval is None:
-        return f"{value:.6f} (exact)"
-    return f"at least {max(0, math.floor(interval[0] * 1e4) / 1e4):.4f} (lower bound)"

@@ -26,15 +26,15 @@ class Flags(Output, Loading):
 
 def main(arguments: Sequence[str]) -> None:
     flags = parse("report", Flags, arguments)
-    from league.report import write_report
+    from league.reporting.page import report
 
     with console(stderr=True).status("Writing", refresh_per_second=4):
-        report = write_report(
+        written = report(
             *flags.runs, out=flags.out, game=flags.game, trust=flags.trust, play=flags.play
         )
-    for omission in report.omissions:
+    for omission in written.omissions:
         print(f"Part of the report is left out. {omission}", file=sys.stderr)
     if flags.json:
-        print_json(asdict(report) | {"path": str(report.path)})
+        print_json(asdict(written) | {"path": str(written.path)})
     else:
-        print(f"Wrote {report.path}. Open it in a browser: {report.path.resolve().as_uri()}")
+        print(f"Wrote {written.path}. Open it in a browser: {written.path.resolve().as_uri()}")

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from league.cli.flags import Cluster, Loading, Output, Players, on_cluster, parse
-from league.cli.output import print_json, print_table, sampled
+from league.cli.output import print_json, print_table
+from league.evaluation.wording import sampled
 
 if TYPE_CHECKING:
     from league.evaluation.standings import Table

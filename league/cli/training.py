@@ -11,7 +11,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from envs.loading import runs_user_code
 from envs.spec import GameSpec
 from league.cli.flags import Loading, command_line, on_cluster
-from league.cli.output import console, exploitability_text, print_json, sampled
+from league.cli.output import console, print_json
+from league.evaluation.wording import exploitability_text, sampled
 from league.store.run import Run
 from league.training.choices import named_code, named_opponents
 from league.training.runs import Callback, Stopped

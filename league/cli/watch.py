@@ -16,7 +16,7 @@ class Flags(Output, Loading, Seats):
     """Watch or play a match in a window, or save it. One player takes all seats."""
 
     players: Players = ()
-    """Each is RUN, RUN@NAME, random, scripted, cfr, human, or FILE.py:FUNCTION."""
+    """Each is RUN, RUN@NAME, random, scripted, cfr, mcts, human, or FILE.py:FUNCTION."""
     save: Path | None = None
     """Write a .gif, .png or .mp4 instead of opening a window."""
     record: Path | None = None

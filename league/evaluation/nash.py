@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import linalg, optimize
 
+from envs.adapters.containment import printing_to_stderr
 from envs.arrays import Floats
 
 
@@ -20,6 +21,7 @@ def zero_sum_mixture(payoffs: Floats) -> Floats:
     return _cleaned(solution.x[:rows])
 
 
+@printing_to_stderr()  # The solver sometimes prints, which would spoil --json.
 def general_sum_mixtures(*payoffs: Floats) -> list[Floats]:
     """Return the Nash equilibrium with the highest total payoff, by mixed-integer program.
 

@@ -4,22 +4,16 @@ The network's own forward pass sorts rows and keeps memory in NumPy. This one ru
 """
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from marl.networks import encoders
 from marl.networks.blueprint import Path
 from marl.networks.dense import unfused
 from marl.networks.distributions import Factored, Gaussian
 from marl.networks.layers import Ends
 from marl.networks.network import Network
-from marl.networks.normaliser import Normaliser
 
 
 class Graph(nn.Module):
@@ -33,10 +27,7 @@ class Graph(nn.Module):
         self.network, self.greedy = copy.deepcopy(network).requires_grad_(False), greedy
         self.blueprint = blueprint = network.blueprint
         self.register_buffer("paths", torch.tensor(blueprint.agent_paths))
-        self.register_buffer("roles", torch.tensor(network._role_codes))
-        for module in self.network.modules():
-            if isinstance(module, Normaliser):
-                _settle(module)
+        self.register_buffer("roles", torch.tensor(network.role_codes))
         self.choices = max(sum(path.choices) for path in blueprint.paths)
         self.frame = blueprint.observation_size + 1 + blueprint.action_size
         self.memory_size = blueprint.hidden_size + blueprint.settings.stack * self.frame
@@ -91,7 +82,7 @@ class Graph(nn.Module):
         self, path: int, inputs: dict[str, Tensor], past: Tensor | None
     ) -> dict[str, Tensor]:
         network = self.network
-        ends, layers, critic = network.ends[path], network._layers[path], network._critics[path]
+        ends, layers, critic = network.ends[path], network.stacks[path], network.critics[path]
         parts = ends.encode(inputs["observations"])
         if past is not None:
             parts += self._recalled(ends, past)
@@ -99,7 +90,7 @@ class Graph(nn.Module):
             parts.append(self.roles[inputs["agents"]])
         encoded = torch.cat(parts, dim=1)
         features, results = unfused(encoded, layers[:-1]), {}
-        if (core := network._trunks[ends.path.trunk].core) is not None:
+        if (core := network.trunk_of(ends).core) is not None:
             hidden = inputs["memory"][:, : self.blueprint.hidden_size]
             results["hidden"] = torch.gru_cell(features, hidden, *core.parameters())
             features = features + results["hidden"]
@@ -145,29 +136,3 @@ class Graph(nn.Module):
 
 def _widened(table: Tensor, width: int) -> Tensor:
     return functional.pad(table, (0, width - table.shape[1]))
-
-
-@contextmanager
-def traceable_encoders() -> Iterator[None]:
-    """Torch cannot see into the fused layers, and `len` would fix the number of rows."""
-    with patch.multiple(encoders, create=True, dense=unfused, len=_length):
-        yield
-
-
-def _length(sized: Any) -> Any:
-    return sized.shape[0] if isinstance(sized, Tensor) else len(sized)
-
-
-class _Settled:
-    def __init__(self, active: bool) -> None:
-        self._active = active
-
-    def any(self) -> bool:
-        return self._active
-
-
-def _settle(normaliser: Any) -> None:
-    """A graph cannot branch on a tensor's values, so answer now whether any feature is active."""
-    active = bool(normaliser.active.any())
-    del normaliser.active
-    normaliser.active = _Settled(active)

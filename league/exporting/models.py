@@ -16,7 +16,7 @@ import torch
 from envs.errors import UnsupportedError, UserError
 from envs.loading import GameSource
 from envs.paths import user_path
-from league.exporting.graph import Graph, traceable_encoders
+from league.exporting.graph import Graph
 from league.players import Player, PlayerSource, load_player
 from league.store.files import write_whole
 from marl.networks.policy import NetworkPolicy
@@ -80,7 +80,7 @@ def _converted(graph: Graph, player: str) -> Any:
     inputs = graph.examples(rows=3)
     rows = {name: {0: ROWS} for name in inputs}
     try:
-        with _quiet(), traceable_encoders():
+        with _quiet():
             program = torch.onnx.export(
                 graph,
                 kwargs={"inputs": inputs},

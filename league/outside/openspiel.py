@@ -73,6 +73,6 @@ def _driver_for(game: Game) -> OpenSpielDriver:
         raise UnsupportedError(f"{game.spec.name} is not an OpenSpiel game, or the twin of one.")
     twin = game if isinstance(game, OpenSpielGame) else load_game(names[0])
     assert isinstance(twin, OpenSpielGame)
-    driver = twin._plan.make()
+    driver = twin.plan.make()
     assert isinstance(driver, OpenSpielDriver)
     return driver

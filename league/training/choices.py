@@ -11,10 +11,13 @@ from league.players import Player
 from league.schemes import scheme_named
 from league.training.tensorboard import require_tensorboard
 from marl.learners import learner_class
+from marl.novelty import novelty
 from marl.objectives import teams_of
 from marl.settings import NetworkSettings
 
 MAX_FIXED = 12
+MAX_NOVELTY = 0.05
+"""Regret sums what it learns by view. Where views seldom come up again, PPO does better."""
 
 
 def resolved(config: TrainConfig, game: Game) -> TrainConfig:
@@ -31,7 +34,8 @@ def resolved(config: TrainConfig, game: Game) -> TrainConfig:
 
     if config.learner == "auto":
         suits = spec.bluffing and not (meets_others or config.init or config.curriculum)
-        suits = suits and not learner_class("regret").objection(spec, config.network)
+        suits = suits and not (tuned or learner_class("regret").objection(spec, config.network))
+        suits = suits and novelty(game) < MAX_NOVELTY
         config = replace(config, learner=tuned[0] if tuned else "regret" if suits else "ppo")
     name, learner = config.learner, learner_class(config.learner)
     if unused := [other for other in tuned if other != name]:

@@ -138,6 +138,8 @@ def resume(
                 f"{found.folder} has already trained {done_steps:,} steps in {done_seconds:.1f} s. "
                 "The budget is the new total, so give a larger one."
             )
+        if len(scheme_named(settings.scheme).entrants) != len(saved["careers"]):
+            raise UserError(f"The scheme of {found.folder} cannot change to {settings.scheme}.")
         loaded = found.origin.load() if game is None else load_game(game)
         found.origin.check_same(loaded.spec, str(run), chosen=game is not None)
         curriculum = curriculum_for(settings.curriculum, loaded, game, trust)

@@ -13,7 +13,7 @@ from league.evaluation.arena import Arena
 from league.schemes import scheme_named
 from league.schemes.scheme import CURRENT_MAIN, FIXED, MAIN, MIXTURE
 from league.store.index import Result
-from league.store.run import Run
+from league.store.run import CONFIG, Run
 from league.store.writer import RunWriter
 from league.training.budget import Budget
 from league.training.choices import plays_alone
@@ -26,7 +26,7 @@ from league.training.trainee import Trainee
 from league.training.workplace import News
 from marl.policies.sending import sent
 from marl.policy import Policy, Storable
-from marl.state import State, nested, part
+from marl.state import State, nested, part, well_formed
 
 CHECKPOINT_SECONDS = 60.0
 RIVALS_TRACKED = 4
@@ -78,8 +78,9 @@ class Trainer:
     def reopen_league(self, run: Run, state: State) -> None:
         self._pool.admit(run.members)
         self._committed_players, self.champion = len(run.members), run.champion
-        for trainee in self._trainees:
-            trainee.restore(part(state, trainee.entrant.name))
+        with well_formed(f"{run.folder / CONFIG} does not fit the checkpoint, or that"):
+            for trainee in self._trainees:
+                trainee.restore(part(state, trainee.entrant.name))
 
     def run(self, stopped: Callable[[], bool], watcher: Callable[[Status], None]) -> Status:
         budget, main, first_steps = self._budget, self._trainees[0], self._budget.steps

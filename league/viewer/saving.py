@@ -45,7 +45,7 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 def save_match(path: Path, timeline: Timeline, scene: Scene, size: tuple[int, int]) -> None:
     """A still shows the last moment of what a film would show."""
-    shots = _shots(timeline, scene)
+    shots = shots_of(timeline, scene)
     if path.suffix == STILL:
         for _ in shots:
             pass
@@ -55,7 +55,7 @@ def save_match(path: Path, timeline: Timeline, scene: Scene, size: tuple[int, in
         FILMS[path.suffix](path, film)
 
 
-def _shots(timeline: Timeline, scene: Scene) -> Iterator[tuple[Moment, float]]:
+def shots_of(timeline: Timeline, scene: Scene) -> Iterator[tuple[Moment, float]]:
     """Yield the moments to show, each with the second at which it ends. Too brief ones merge."""
     enough, limit = (LONGEST, LONGEST) if timeline.match.episodes else (ENOUGH, USUAL)
     shown = until = 0.0

@@ -29,14 +29,14 @@ from marl.learners.rollout_learner import (
 )
 from marl.learners.starting import first_network
 from marl.networks import history
-from marl.networks.descent import Descent, Method, outputs_of
+from marl.networks.descent import Descent
 from marl.networks.network import Network
 from marl.networks.policy import NetworkPolicy
 from marl.policy import Decisions
 from marl.replay import Replay
 from marl.rollout import Choice, Experience
 from marl.sampling import draw
-from marl.settings import NetworkSettings, filled, ranged
+from marl.settings import Method, NetworkSettings, filled, ranged
 
 REPLAY_BYTES = 1 << 27
 
@@ -127,7 +127,7 @@ class Dqn(RolloutLearner):
             decisions = drawn.before.rows(rows)
             outputs, gradient_of = self._descent.outputs(decisions)
             slopes, loss = _slopes(outputs, decisions.masks, drawn.actions[rows], targets[rows])
-            self._descent.step(gradient_of(slopes), stage.rate)
+            self._descent.optimiser.descend(gradient_of(slopes), stage.rate)
         if (self.updates + 1) % settings.target_period == 0:
             self._target.network.load_state_dict(network.state_dict())
         return {"value_loss": loss, "exploration": self._explorer.chance}
@@ -175,7 +175,7 @@ class _Explorer:
         self.memory_size = network.blueprint.memory_size
 
     def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
-        outputs, fractions = outputs_of(self._network, decisions), rng.random(len(decisions))
+        outputs, fractions = self._network.outputs(decisions), rng.random(len(decisions))
         actions = _epsilon_greedy(outputs, decisions.masks, self.chance, fractions)
         hidden, unused = decisions.memory[:, :0], np.zeros(len(actions), np.float32)
         memory = history.push(

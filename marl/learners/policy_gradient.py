@@ -9,7 +9,7 @@ import numpy as np
 from envs.arrays import Floats
 from envs.game import Game
 from marl.learners.learner import Setup
-from marl.learners.policy_slopes import Bonus, policy_slopes
+from marl.learners.policy_slopes import Bonus, add_value_slopes, policy_slopes
 from marl.learners.rollout_learner import (
     MAX_NORM,
     TRACKED_ROWS,
@@ -20,15 +20,11 @@ from marl.learners.rollout_learner import (
 )
 from marl.learners.starting import first_network
 from marl.minibatches import minibatches
-from marl.networks.descent import Descent, Method, outputs_of
+from marl.networks.descent import Descent
 from marl.networks.policy import NetworkPolicy
-from marl.policy import Decisions
 from marl.returns import OPEN
-from marl.rollout import Choice, Experience
-from marl.sampling import sample_logits
-from marl.settings import filled, ranged
-
-VALUE_WEIGHT = 0.25
+from marl.rollout import Experience
+from marl.settings import Method, filled, ranged
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ class PolicyGradient(RolloutLearner):
             setup,
             settings,
             NetworkPolicy(self.network),
-            _Sampler(self.acting),
+            NetworkPolicy(self.acting),
             network=self.network,
             optimiser=self._descent.optimiser,
             **({"acting": self.acting} if lagging else {}),
@@ -100,23 +96,11 @@ class PolicyGradient(RolloutLearner):
 
         outputs, gradient_of = self._descent.outputs(decisions, starts)
         actions, bonus = experience.actions[rows], bonus_at(stage, self.settings)
-        slopes, entropy = policy_slopes(network, outputs, decisions, actions, gains, bonus)
+        slopes, entropy, _ = policy_slopes(network, outputs, decisions, actions, gains, bonus)
         figures = {"entropy": entropy}
         if returns is not None:
-            errors = outputs[:, 0] - standardised(network, returns[rows])
-            slopes[:, 0] = 2 * VALUE_WEIGHT / len(rows) * errors
-            figures["value_loss"] = float(errors @ errors) / len(rows)
-        self._descent.step(gradient_of(slopes), stage.rate)
+            figures["value_loss"] = add_value_slopes(
+                slopes, outputs, standardised(network, returns[rows])
+            )
+        self._descent.optimiser.descend(gradient_of(slopes), stage.rate)
         return figures
-
-
-class _Sampler(NetworkPolicy):
-    """The same choices without torch's calls, where there is only a softmax to draw from."""
-
-    def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
-        if self.memory_size or not self.network.blueprint.discrete:
-            return super().choose(decisions, rng)
-        outputs, scale = outputs_of(self.network, decisions), self.network.returns
-        actions, logs = sample_logits(outputs[:, 1:], decisions.masks, rng)
-        values = scale.mean.item() + scale.spread.item() * outputs[:, 0]
-        return Choice(actions, decisions.memory, logs, values)

@@ -1,4 +1,7 @@
-"""The slopes of the policy gradient's loss at a network's outputs."""
+"""The slopes of the policy gradient's loss at a network's outputs.
+
+`autograd_slopes` states the loss. For a softmax the slopes have a closed form, which is quicker.
+"""
 
 from typing import NamedTuple
 
@@ -7,10 +10,14 @@ import torch
 from torch import Tensor
 
 from envs.arrays import Array, Bools, Floats, Ints
-from envs.jit import kernel
+from envs.jit import inline, kernel
+from envs.memory_views import row
 from marl.networks.distributions import Distribution
 from marl.networks.network import Network, Outputs
 from marl.policy import Decisions
+
+VALUE_WEIGHT = 0.25
+MAX_LOG_RATIO = 20
 
 
 class Bonus(NamedTuple):
@@ -23,6 +30,23 @@ class Bonus(NamedTuple):
         return (self.entropy * policy.entropy() - self.barrier * policy.barrier()).mean()
 
 
+class Proximity(NamedTuple):
+    """What keeps PPO's policy near earlier ones."""
+
+    old_logs: Floats
+    """log π(a) when the action was drawn."""
+    clip: float
+    magnet: float
+    slow_outputs: Floats
+    """Of the network that the magnet pulls toward."""
+
+
+class Slopes(NamedTuple):
+    slopes: Floats
+    entropy: float
+    approx_kl: float
+
+
 def policy_slopes(
     network: Network,
     outputs: Floats,
@@ -30,11 +54,20 @@ def policy_slopes(
     actions: Array,
     gains: Floats,
     bonus: Bonus,
-) -> tuple[Floats, float]:
-    """Return the slopes of −mean(A log π(a)) − bonus at (M, 1 + P) outputs, and the entropy."""
-    if network.blueprint.discrete:
-        return _softmax_slopes(outputs, decisions.masks, actions, gains, *bonus)
-    return autograd_slopes(network, outputs, decisions, actions, gains, bonus)
+    near: Proximity | None = None,
+) -> Slopes:
+    """Return the loss's slopes at (M, 1 + P) outputs, which are 0 for the values."""
+    if not network.blueprint.discrete:
+        return autograd_slopes(network, outputs, decisions, actions, gains, bonus, near)
+    near = near or Proximity(np.empty(0, np.float32), 0.0, 0.0, outputs)
+    return Slopes(*_softmax_slopes(outputs, decisions.masks, actions, gains, *bonus, *near))
+
+
+def add_value_slopes(slopes: Floats, outputs: Floats, targets: Floats) -> float:
+    """Fill in the slopes of c mean((V − target)²), and return that mean."""
+    errors = outputs[:, 0] - targets
+    slopes[:, 0] = 2 * VALUE_WEIGHT / len(errors) * errors
+    return float(np.square(errors).sum()) / len(errors)
 
 
 def autograd_slopes(
@@ -44,38 +77,81 @@ def autograd_slopes(
     actions: Array,
     gains: Floats,
     bonus: Bonus,
-) -> tuple[Floats, float]:
-    """`policy_slopes` for any kind of action."""
-    leaf = network.tensor(outputs).requires_grad_()
-    policy = network.distribution(Outputs(leaf[:, 1:], leaf[:, 0], leaf[:, :0]), decisions)
+    near: Proximity | None = None,
+) -> Slopes:
+    """The loss is −mean(A log π(a)) − bonus, or PPO's −mean(min(r A, clip(r) A)) − bonus + KL."""
+
+    def policy_at(table: Tensor) -> Distribution:
+        return network.distribution(Outputs(table[:, 1:], table[:, 0], table[:, :0]), decisions)
+
+    leaf, advantage = network.tensor(outputs).requires_grad_(), network.tensor(gains)
+    policy = policy_at(leaf)
     logs = policy.log_probability(network.tensor(actions))
-    (slopes,) = torch.autograd.grad(-(logs * network.tensor(gains)).mean() - bonus.of(policy), leaf)
-    return slopes.numpy(force=True), policy.entropy().mean().item()
+    objective, moved = logs * advantage, 0.0
+    if near:
+        log_ratio = (logs - network.tensor(near.old_logs)).clamp(max=MAX_LOG_RATIO)
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - near.clip, 1 + near.clip)
+        objective = torch.minimum(ratio * advantage, clipped * advantage)
+        moved = (ratio - 1 - log_ratio).mean().item()
+        if near.magnet:
+            slow = policy_at(network.tensor(near.slow_outputs))
+            objective = objective - near.magnet * policy.divergence(slow)
+    (slopes,) = torch.autograd.grad(-objective.mean() - bonus.of(policy), leaf)
+    return Slopes(slopes.numpy(force=True), policy.entropy().mean().item(), moved)
+
+
+@inline
+def _softmax(logits: Floats, mask: Bools, chances: Floats) -> np.float32:
+    """Fill in the chances, and return what to take from a logit to make it a log-probability."""
+    largest, total = np.float32(-np.inf), np.float32(0)
+    for action in range(len(mask)):
+        largest = max(largest, logits[action] if mask[action] else largest)
+    for action in range(len(mask)):
+        chances[action] = np.exp(logits[action] - largest) if mask[action] else 0
+        total += chances[action]
+    for action in range(len(mask)):
+        chances[action] /= total
+    return np.float32(largest + np.log(total))
 
 
 @kernel
 def _softmax_slopes(
-    outputs: Floats, masks: Bools, actions: Ints, gains: Floats, barrier: float, entropy: float
-) -> tuple[Floats, float]:
-    slopes, total_entropy = np.zeros(outputs.shape, np.float32), 0.0
-    count, choices = masks.shape
+    outputs: Floats,
+    masks: Bools,
+    actions: Ints,
+    gains: Floats,
+    barrier: float,
+    entropy: float,
+    old_logs: Floats,
+    clip: float,
+    magnet: float,
+    slow_outputs: Floats,
+) -> tuple[Floats, float, float]:
+    (count, choices), total_entropy, moved = masks.shape, 0.0, 0.0
+    slopes, chances = np.zeros(outputs.shape, np.float32), np.empty(choices, np.float32)
     for at in range(count):
-        largest, total, weighted, legal = -np.inf, 0.0, 0.0, 0
+        logits, slow = row(outputs, at, 1 + choices)[1:], row(slow_outputs, at, 1 + choices)[1:]
+        mask, gain, taken = row(masks, at, choices), gains[at], actions[at]
+        offset = _softmax(logits, mask, chances)
+        if len(old_logs):
+            log_ratio = min(logits[taken] - offset - old_logs[at], np.float32(MAX_LOG_RATIO))
+            ratio = np.exp(log_ratio)
+            # The slope of min(r A, clip(r) A) is that of r A, until r has moved far enough.
+            gain *= ratio * ((ratio - 1) * np.sign(gain) < clip)
+            moved += ratio - 1 - log_ratio
+        # Entropy and KL have the slope p (x − mean x), for x a logit or its gap to the slow one.
+        mean_logit, mean_gap, legal = 0.0, 0.0, 0
         for action in range(choices):
-            if masks[at, action]:
-                largest, legal = max(largest, outputs[at, 1 + action]), legal + 1
+            mean_logit += chances[action] * logits[action]
+            mean_gap += chances[action] * (logits[action] - slow[action])
+            legal += mask[action]
+        total_entropy += offset - mean_logit
         for action in range(choices):
-            if masks[at, action]:
-                odds = slopes[at, 1 + action] = np.exp(outputs[at, 1 + action] - largest)
-                total, weighted = total + odds, weighted + odds * outputs[at, 1 + action]
-        mean_logit = weighted / total
-        total_entropy += largest + np.log(total) - mean_logit
-        for action in range(choices):
-            if masks[at, action]:
-                chance = slopes[at, 1 + action] / total
-                slopes[at, 1 + action] = (
-                    gains[at] * (chance - (action == actions[at]))
-                    + barrier * (chance - 1 / legal)
-                    + entropy * chance * (outputs[at, 1 + action] - mean_logit)
-                ) / count
-    return slopes, total_entropy / count
+            chance, gap = chances[action], logits[action] - slow[action]
+            slopes[at, 1 + action] = (
+                gain * (chance - (action == taken))
+                + barrier * (chance - mask[action] / legal)
+                + chance * (entropy * (logits[action] - mean_logit) + magnet * (gap - mean_gap))
+            ) / count
+    return slopes, total_entropy / count, moved / count

@@ -30,7 +30,7 @@ def resolved(
         rollout=rollout,
         epochs=1 if game.compiled else 2,
         minibatch=max(16, rollout // (4 if bluffing else 8)),
-        learning_rate=1e-2 if game.compiled else 5e-3,
+        learning_rate=2e-3 if settings.optimiser == "adam" else 1e-2 if game.compiled else 5e-3,
         discount=1.0 if bluffing else 0.99 if duel else None,
         gae_lambda=0.9 if duel else 0.8,
         barrier=0.2 if wary else 0.02,

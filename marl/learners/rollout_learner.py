@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from torch import nn
@@ -16,10 +16,11 @@ from marl.learners.ppo_defaults import discount_for
 from marl.networks.network import Network, load_weights, weights_of
 from marl.objectives import Objective
 from marl.opponents import Episodes, SelfPlay
+from marl.policies.joint import JointView
 from marl.policies.restoring import restore
 from marl.policy import Storable
 from marl.returns import OPEN
-from marl.rollout import Actor, Experience, Rollout
+from marl.rollout import Actor, Experience, Rollout, check_size
 from marl.settings import NetworkSettings, filled, ranged
 from marl.state import State, copy_into, nested, part
 from marl.threads import leaving_cores_to
@@ -98,6 +99,15 @@ class Stage(NamedTuple):
     """Whether to update running statistics too, which once an iteration is enough."""
 
 
+class Viewpoint(NamedTuple):
+    """What a learner is rewarded for, and what it sees beyond each agent's own view."""
+
+    objective: Objective
+    central: bool = False
+    joint: JointView | None = None
+
+
+@runtime_checkable
 class Stateful(Protocol):
     def state(self) -> State: ...
 
@@ -121,17 +131,20 @@ class RolloutLearner(ABC):
         settings: Any,
         policy: Storable,
         actor: Actor,
+        viewpoint: Viewpoint | None = None,
         **kept: nn.Module | Stateful,
     ) -> None:
         """`settings` are resolved, and `kept` names all else that a checkpoint must hold."""
         self.settings, self.policy, self._setup = settings, policy, setup
         self.rounds = min(max(1, ITERATION_DECISIONS // settings.rollout), MOST_ROUNDS)
+        objective, central, joint = viewpoint or Viewpoint(Objective(setup.game.spec))
+        check_size(setup.game.spec, settings.rollout, settings.envs)
         self.batch = setup.game.batch(
             settings.envs, setup.seed, restart=self.restarts, workers=setup.workers
         )
-        opponents, objective = setup.opponents or SelfPlay(), Objective(setup.game.spec)
+        opponents, size = setup.opponents or SelfPlay(), settings.rollout
         self._rollout = Rollout(
-            self.batch, actor, opponents, objective, settings.rollout, setup.sides
+            self.batch, actor, opponents, objective, size, setup.sides, central, joint
         )
         self._counts = {name: np.zeros(1) for name in ("updates", "decisions", "endings")}
         self._kept = kept | {"rollout": self._rollout}
@@ -194,7 +207,7 @@ class RolloutLearner(ABC):
 
     def state(self) -> State:
         parts = {
-            name: weights_of(one) if isinstance(one, nn.Module) else one.state()
+            name: one.state() if isinstance(one, Stateful) else weights_of(one)
             for name, one in self._kept.items()
         }
         return nested(counts=self._counts, **parts)
@@ -202,10 +215,10 @@ class RolloutLearner(ABC):
     def restore(self, state: Mapping[str, Array]) -> None:
         copy_into(self._counts, part(state, "counts"))
         for name, one in self._kept.items():
-            if isinstance(one, nn.Module):
-                load_weights(one, part(state, name))
-            else:
+            if isinstance(one, Stateful):
                 one.restore(part(state, name))
+            else:
+                load_weights(one, part(state, name))
 
     def close(self) -> None:
         self.batch.close()

@@ -28,9 +28,9 @@ from marl.learners.rollout_learner import (
 )
 from marl.learners.starting import first_network
 from marl.networks.distributions import Distribution
-from marl.networks.natural_gradient import conjugate_gradient, fisher, flat_gradient
+from marl.networks.natural_gradient import conjugate_gradient, fisher
 from marl.networks.network import load_weights, weights_of
-from marl.networks.optimiser import Optimiser, flatten
+from marl.networks.optimiser import Optimiser, flat_gradient, flatten
 from marl.networks.policy import NetworkPolicy
 from marl.policy import Decisions
 from marl.returns import OPEN, advantages

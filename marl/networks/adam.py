@@ -7,36 +7,44 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from envs.arrays import Array
-from marl.errors import DivergedError
-from marl.networks.optimiser import BETAS, flatten
-from marl.state import State
+from envs.arrays import Array, Floats
+from envs.jit import kernel
+from marl.networks.optimiser import BETAS, clipping, flatten
+from marl.state import State, copy_into
+
+
+@kernel
+def _turn_into_step(
+    gradient: Floats, mean: Floats, square: Floats, clip: float, rate: float
+) -> None:
+    """The floor keeps the moments of unused weights from becoming denormal, which is slow."""
+    first, second, floor = np.float32(1 - BETAS[0]), np.float32(1 - BETAS[1]), np.float32(1e-16)
+    for at in range(len(gradient)):
+        slope = np.float32(clip) * gradient[at]
+        mean[at] += first * (slope + floor - mean[at])
+        square[at] += second * (slope * slope + floor - square[at])
+        gradient[at] = np.float32(rate) * mean[at] / np.sqrt(square[at])
 
 
 class Adam:
+    """Its moments stay on the CPU, whatever the device."""
+
     def __init__(self, module: nn.Module, max_norm: float) -> None:
         self.weights, self._max_norm = flatten(module), max_norm
-        self._moments = self.weights.new_zeros(2, len(self.weights))
-        self._mean, self._square = self._moments
+        self._moments = np.zeros((2, len(self.weights)), np.float32)
         self._steps = np.zeros(1, np.int64)
 
-    def step(self, gradient: Tensor, rate: float) -> None:
+    def descend(self, gradient: Tensor, rate: float) -> None:
         """Use up `gradient`, or raise DivergedError and leave the weights as they were."""
-        norm = math.sqrt(gradient @ gradient)
-        if not math.isfinite(norm):
-            raise DivergedError(f"The update diverged: its gradient's norm is {norm}.")
+        slopes = gradient.numpy(force=True)
+        clip = clipping(math.sqrt(np.square(slopes).sum()), self._max_norm)
         self._steps += 1
         first, second = (1 - beta ** self._steps.item() for beta in BETAS)
-        if norm > self._max_norm:
-            gradient *= self._max_norm / norm
-        self._mean.lerp_(gradient, 1 - BETAS[0])
-        # The floor keeps the squares of unused weights from becoming denormal, which is slow.
-        self._square.lerp_(gradient.square_().add_(1e-16), 1 - BETAS[1])
-        self.weights.addcdiv_(self._mean, self._square.sqrt(), value=-rate * second**0.5 / first)
+        _turn_into_step(slopes, *self._moments, clip, rate * second**0.5 / first)
+        self.weights -= torch.from_numpy(slopes).to(self.weights.device)
 
     def state(self) -> State:
-        return {"moments": self._moments.numpy(force=True), "steps": self._steps}
+        return {"moments": self._moments, "steps": self._steps}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self._moments.copy_(torch.tensor(state["moments"]))
-        self._steps[:] = state["steps"]
+        copy_into(self.state(), state)

@@ -102,6 +102,17 @@ class Blueprint:
         return max(path.action_size for path in self.paths)
 
     @property
+    def dense_weights(self) -> int:
+        """About how many weights the dense layers have, not counting any encoder's."""
+        given, trunks = self.settings, len({path.trunk for path in self.paths})
+        vectors = [part for path in self.paths for part in path.parts if part.encoder == "mlp"]
+        inputs = (1 + given.stack) * sum(part.shape[0] for part in vectors)
+        hidden = (given.depth - 1) * given.width
+        shared = trunks * (hidden + 6 * self.hidden_size)
+        critics = given.separate_critic * (inputs + len(self.paths) * hidden)
+        return given.width * (inputs + shared + critics + sum(one.outputs for one in self.paths))
+
+    @property
     def hidden_size(self) -> int:
         return self.settings.width * self.settings.recurrent
 

@@ -114,7 +114,7 @@ class Attention(Encoder):
         self.normaliser.update(entities[entities.any(dim=1)])
 
     def forward(self, flat: Tensor) -> Tensor:
-        count, entities = len(flat), flat.reshape(-1, self.shape[1]).float()
+        count, entities = flat.shape[0], flat.reshape(-1, self.shape[1]).float()
         absent = entities.abs().sum(dim=1).view(count, -1, 1) == 0
         tokens = dense(self.normaliser(entities), [Layer(self.embed, RELU)])
         tokens = tokens.view(count, self.shape[0], HEADS, -1)
@@ -142,7 +142,7 @@ class Custom(Encoder):
 
     def forward(self, flat: Tensor) -> Tensor:
         features: Tensor = self.module(flat.reshape(-1, *self.shape).float())
-        return features.reshape(len(flat), -1).float()
+        return features.reshape(flat.shape[0], -1).float()
 
 
 def make_encoder(part: Part, width: int) -> Encoder:

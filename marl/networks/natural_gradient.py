@@ -8,19 +8,12 @@ from torch import Tensor, nn
 
 from marl.errors import DivergedError
 from marl.networks.distributions import Distribution
+from marl.networks.optimiser import flat_gradient
 
 NUDGE = 2e-3
 """Far enough to rise above float32 rounding, and near enough that few ReLUs change sides."""
 
 Product = Callable[[Tensor], Tensor]
-
-
-def flat_gradient(value: Tensor, module: nn.Module) -> Tensor:
-    """Return a gradient laid out as `flatten` lays out the weights; 0 where they are fixed."""
-    free = [one for one in module.parameters() if one.requires_grad]
-    found = iter(torch.autograd.grad(value, free, materialize_grads=True))
-    gradients = [next(found) if one.requires_grad else 0 * one for one in module.parameters()]
-    return torch.cat([one.reshape(-1) for one in gradients])
 
 
 def fisher(

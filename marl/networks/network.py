@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from envs.arrays import Array, Bools, Ints
+from envs.arrays import Array, Bools, Floats, Ints
 from envs.distinct import Numbering, view_keys
+from envs.errors import UserError
 from envs.spec import GameSpec
 from marl.networks import history
 from marl.networks.blueprint import Blueprint
@@ -25,6 +26,8 @@ from marl.settings import NetworkSettings
 from marl.state import State
 
 FEW_ROWS = 128
+"""Below this, looking for repeated views costs more than it saves."""
+MAX_WEIGHTS = 1 << 29
 
 
 class Outputs(NamedTuple):
@@ -34,6 +37,9 @@ class Outputs(NamedTuple):
     """(M,) in standard units; `Network.returns` gives their scale."""
     hidden: Tensor
     """(M, H) the recurrent state after each decision."""
+
+    def joined(self) -> Tensor:
+        return torch.cat([self.values[:, None], self.policy], dim=1)
 
 
 @contextmanager
@@ -50,7 +56,7 @@ class Network(nn.Module):
         self.blueprint, settings = blueprint, blueprint.settings
         self._paths, roles = np.array(blueprint.agent_paths), np.array(blueprint.agent_roles)
         role_inputs = roles.max() + 1 if settings.role_input and roles.any() else 0
-        self._role_codes = (roles[:, None] == np.arange(role_inputs)).astype(np.float32)
+        self.role_codes = (roles[:, None] == np.arange(role_inputs)).astype(np.float32)
         count = 1 + max(path.trunk for path in blueprint.paths)
         with seeded(seed):
             self.ends = [Ends(path, settings, role_inputs) for path in blueprint.paths]
@@ -59,15 +65,16 @@ class Network(nn.Module):
         self.returns, self._device = ReturnScale(), "cpu"
         first, later = (TANH, TANH) if settings.activation == "tanh" else (NORMED_RELU, RELU)
         kinds = first, *[later] * (settings.depth - 1), LINEAR
-        self._layers = [
-            list(
-                map(Layer, [ends.first, *self._trunks[ends.path.trunk].matrices, ends.head], kinds)
-            )
+        self.stacks = [
+            list(map(Layer, [ends.first, *self.trunk_of(ends).matrices, ends.head], kinds))
             for ends in self.ends
         ]
-        self._critics = [list(map(Layer, ends.critic, kinds)) for ends in self.ends]
+        self.critics = [list(map(Layer, ends.critic, kinds)) for ends in self.ends]
         self._plain = is_plain(blueprint)
         self._made_shortcut: Shortcut | None = None
+
+    def trunk_of(self, ends: Ends) -> Trunk:
+        return self._trunks[ends.path.trunk]
 
     def on(self, device: str) -> Self:
         self._device = device
@@ -75,7 +82,13 @@ class Network(nn.Module):
 
     @classmethod
     def for_game(cls, spec: GameSpec, settings: NetworkSettings, seed: int) -> Self:
-        network = cls(Blueprint.for_game(spec, settings), seed)
+        blueprint = Blueprint.for_game(spec, settings)
+        if (count := blueprint.dense_weights) > MAX_WEIGHTS:
+            raise UserError(
+                f"The network would have over {count:,} weights, and the limit is "
+                f"{MAX_WEIGHTS:,}. Lower network.width, network.depth or network.stack."
+            )
+        network = cls(blueprint, seed)
         for path, ends in enumerate(network.ends):
             ends.prepare(spec.agents[network.blueprint.agent_paths.index(path)], settings.normalise)
         return network
@@ -86,10 +99,10 @@ class Network(nn.Module):
 
     def forward(self, decisions: Decisions, starts: Bools | None = None) -> Outputs:
         """A recurrent network reads runs of one agent's decisions, each beginning at a `start`."""
-        if len(decisions) < FEW_ROWS and not torch.is_grad_enabled() and (way := self._shortcut()):
-            found = way.outputs(decisions)
+        if not torch.is_grad_enabled() and self.shortcut():
+            found = self.outputs(decisions)
             return Outputs(*map(torch.from_numpy, (found[:, 1:], found[:, 0], found[:, :0])))
-        distinct, copies = self._distinct(decisions)
+        distinct, copies = self.distinct(decisions)
         if len(self.ends) == 1:
             outputs, hidden = self._along(0, distinct, starts)
         else:
@@ -98,6 +111,15 @@ class Network(nn.Module):
             outputs = outputs.index_select(0, self.tensor(copies))
             hidden = hidden.new_empty(len(decisions), 0)
         return Outputs(outputs[:, 1:], outputs[:, 0], hidden)
+
+    def outputs(self, decisions: Decisions, starts: Bools | None = None) -> Floats:
+        """Return each decision's value and then its policy's outputs, in one (M, 1 + P) array."""
+        if not (way := self.shortcut()):
+            with torch.inference_mode():
+                return self.forward(decisions, starts).joined().numpy(force=True)
+        distinct, copies = self.distinct(decisions)
+        found = way.outputs(distinct)
+        return found if copies is None else found.take(copies, axis=0)
 
     def distribution(self, outputs: Outputs, decisions: Decisions) -> Distribution:
         if self.blueprint.discrete:
@@ -117,7 +139,7 @@ class Network(nn.Module):
             for span, encoder in zip(ends.spans, ends.encoders, strict=True):
                 encoder.track(flat[:, span])
 
-    def _distinct(self, decisions: Decisions) -> tuple[Decisions, Ints | None]:
+    def distinct(self, decisions: Decisions) -> tuple[Decisions, Ints | None]:
         """Return the decisions to evaluate, and, if repeats were dropped, each one's place."""
         observations, masks = decisions.observations, decisions.masks
         if len(decisions) < FEW_ROWS or self.blueprint.memory_size or observations[0].nbytes > 1024:
@@ -128,18 +150,18 @@ class Network(nn.Module):
         copies, firsts = Numbering().add(view_keys(observations, masks, decisions.agents))
         return decisions.rows(firsts), copies
 
-    def _shortcut(self) -> Shortcut | None:
+    def shortcut(self) -> Shortcut | None:
         if not self._plain or self._device != "cpu":
             return None
         if self._made_shortcut is None or self._made_shortcut.stale:
-            encoder, stacks = self.ends[0].encoders[0], (self._layers[0], self._critics[0])
+            encoder, stacks = self.ends[0].encoders[0], (self.stacks[0], self.critics[0])
             assert isinstance(encoder, Mlp)
-            self._made_shortcut = Shortcut(encoder.normaliser, self._role_codes, stacks)
+            self._made_shortcut = Shortcut(encoder.normaliser, self.role_codes, stacks)
         return self._made_shortcut
 
     def _features(self, ends: Ends, decisions: Decisions) -> Tensor:
         # At any number of rows, so that no output depends on which rows came with it.
-        if way := self._shortcut():
+        if way := self.shortcut():
             return torch.from_numpy(way.inputs(decisions))
         inputs = ends.encode(self.tensor(decisions.observations))
         if self.blueprint.settings.stack:
@@ -147,21 +169,21 @@ class Network(nn.Module):
             earlier = ends.encode(self.tensor(frames).flatten(0, 1))
             inputs += [features.reshape(len(decisions), -1) for features in earlier]
             inputs.append(self.tensor(history.action_codes(ends.path, actions)))
-        if self._role_codes.size:
-            inputs.append(self.tensor(self._role_codes.take(decisions.agents, axis=0)))
+        if self.role_codes.size:
+            inputs.append(self.tensor(self.role_codes.take(decisions.agents, axis=0)))
         return torch.cat(inputs, dim=1) if len(inputs) > 1 else inputs[0]
 
     def _along(
         self, path: int, decisions: Decisions, starts: Bools | None
     ) -> tuple[Tensor, Tensor]:
-        ends, layers, settings = self.ends[path], self._layers[path], self.blueprint.settings
+        ends, layers, settings = self.ends[path], self.stacks[path], self.blueprint.settings
         features = self._features(ends, decisions)
         hidden = self.tensor(decisions.memory[:, : self.blueprint.hidden_size])
-        critic = self._critics[path]
+        critic = self.critics[path]
         values = dense(features, critic) if critic else None
         if settings.recurrent:
             features, layers = dense(features, layers[:-1]), layers[-1:]
-            hidden = self._trunks[ends.path.trunk].recur(features, hidden, starts)
+            hidden = self.trunk_of(ends).recur(features, hidden, starts)
             features = features + hidden
         outputs = ends.decode(dense(features, layers))
         return outputs if values is None else torch.cat([values, outputs[:, 1:]], dim=1), hidden

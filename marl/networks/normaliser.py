@@ -83,6 +83,9 @@ class Normaliser(nn.Module):
             self.shift.copy_(torch.where(self.active, -self.moments.mean * self.scale, 0))
 
     def forward(self, values: Tensor) -> Tensor:
-        if not self.active.any():
-            return values
+        if torch.compiler.is_exporting():  # A graph cannot branch on a tensor's values.
+            return self._standardised(values).where(self.active.any(), values)
+        return self._standardised(values) if self.active.any() else values
+
+    def _standardised(self, values: Tensor) -> Tensor:
         return torch.addcmul(self.shift, values, self.scale).clamp_(-LIMIT, LIMIT)

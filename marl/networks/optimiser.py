@@ -26,10 +26,25 @@ def flatten(module: nn.Module) -> Tensor:
     return flat
 
 
+def flat_gradient(value: Tensor, module: nn.Module) -> Tensor:
+    """Return a gradient laid out as `flatten` lays out the weights; 0 where they are fixed."""
+    free = [one for one in module.parameters() if one.requires_grad]
+    found = iter(torch.autograd.grad(value, free, materialize_grads=True))
+    gradients = [next(found) if one.requires_grad else 0 * one for one in module.parameters()]
+    return torch.cat([one.reshape(-1) for one in gradients])
+
+
+def clipping(norm: float, max_norm: float) -> float:
+    """Return the factor that brings a gradient within `max_norm`."""
+    if not math.isfinite(norm):
+        raise DivergedError(f"The update diverged: its gradient's norm is {norm}.")
+    return max_norm / max(norm, max_norm)
+
+
 class Optimiser:
     def __init__(self, module: nn.Module, max_norm: float) -> None:
         self.weights, self._max_norm = flatten(module), max_norm
-        self._parameters = list(module.parameters())
+        self._module, self._parameters = module, list(module.parameters())
         self._mean, self._square, self._change = self.weights.new_zeros(3, len(self.weights))
         self._steps = self.weights.new_zeros(1)
         self._changes = self._split(self._change)
@@ -37,10 +52,11 @@ class Optimiser:
         self._axes = {at: Axes(matrix.detach()) for at, matrix in matrices.items()}
 
     def step(self, loss: Tensor, rate: float) -> None:
-        """Descend on `loss`, or raise DivergedError and leave the weights as they were."""
-        wanted = [parameter for parameter in self._parameters if parameter.requires_grad]
-        found = iter(torch.autograd.grad(loss, wanted, materialize_grads=True))
-        gradients = [next(found) if one.requires_grad else 0 * one for one in self._parameters]
+        self.descend(flat_gradient(loss, self._module), rate)
+
+    def descend(self, gradient: Tensor, rate: float) -> None:
+        """Use up `gradient`, or raise DivergedError and leave the weights as they were."""
+        gradients = self._split(gradient)
         count = int(self._steps)
         if count in FIRST_REALIGNMENTS or (count and count % REALIGN_EVERY == 0):
             means, squares = self._split(self._mean), self._split(self._square)
@@ -52,11 +68,7 @@ class Optimiser:
             gradients[at] = axes.into(gradients[at])
 
         gradient = torch.cat([one.reshape(-1) for one in gradients])
-        norm = float(torch.linalg.vector_norm(gradient))
-        if not math.isfinite(norm):
-            raise DivergedError(f"The update diverged: its gradient's norm is {norm}.")
-        if norm > self._max_norm:
-            gradient *= self._max_norm / norm
+        gradient *= clipping(float(torch.linalg.vector_norm(gradient)), self._max_norm)
         adam(
             [self._change.zero_()], [gradient], [self._mean], [self._square], [], [self._steps],
             fused=True, lr=rate, beta1=BETAS[0], beta2=BETAS[1], eps=1e-8, weight_decay=0,

@@ -16,6 +16,7 @@ from marl.networks.network import Network, Outputs, weights_of
 from marl.networks.rebuilding import rebuilt
 from marl.policy import Decisions, Stored
 from marl.rollout import Choice
+from marl.sampling import sample_logits
 
 
 class NetworkPolicy:
@@ -28,14 +29,19 @@ class NetworkPolicy:
         self.network, self._blueprint = network, network.blueprint
         self.memory_size = network.blueprint.memory_size
 
-    @torch.inference_mode()
     def act(self, decisions: Decisions, rng: np.random.Generator) -> tuple[Array, Floats]:
-        outputs = self._outputs(decisions)
-        actions, _ = self._distribution(outputs, decisions).sample(rng)
-        return actions, self._memory(decisions, outputs, actions)
+        return self.choose(decisions, rng)[:2]
+
+    def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
+        if self.memory_size or self._greedy or not self._blueprint.discrete:
+            return self._choose_in_torch(decisions, rng)
+        outputs, scale = self.network.outputs(self._as_seen(decisions)), self.network.returns
+        actions, logs = sample_logits(outputs[:, 1:], decisions.masks, rng)
+        values = scale.mean.item() + scale.spread.item() * outputs[:, 0]
+        return Choice(actions, decisions.memory[:, :0], logs, values)
 
     @torch.inference_mode()
-    def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
+    def _choose_in_torch(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
         outputs = self._outputs(decisions)
         actions, logs = self._distribution(outputs, decisions).sample(rng)
         return Choice(
@@ -71,10 +77,13 @@ class NetworkPolicy:
         return cls(network.requires_grad_(False), stored.description["greedy"])
 
     def _outputs(self, decisions: Decisions) -> Outputs:
+        return self.network.forward(self._as_seen(decisions))
+
+    def _as_seen(self, decisions: Decisions) -> Decisions:
         if decisions.observations.dtype != self._blueprint.observation_dtype:  # As in a twin.
             observations = decisions.observations.astype(self._blueprint.observation_dtype)
             decisions = replace(decisions, observations=observations)
-        return self.network.forward(decisions)
+        return decisions
 
     def _distribution(self, outputs: Outputs, decisions: Decisions) -> Distribution:
         distribution = self.network.distribution(outputs, decisions)

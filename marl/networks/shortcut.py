@@ -1,9 +1,9 @@
-"""A plain network's forward pass on a CPU, without torch: on few rows its calls are all the cost.
+"""A plain network's passes on a CPU, without torch, whose calls would be much of the cost.
 
 Plain is one path, one vector of observations, Discrete actions and no memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from envs.arrays import Array, Bools, Floats, Ints
 from envs.jit import kernel
 from envs.memory_views import row
 from marl.networks.blueprint import Blueprint
-from marl.networks.dense import Layer, layout_for
-from marl.networks.dense_kernels import evaluate
+from marl.networks.dense import Layer, Pass, evaluated, layout_for
+from marl.networks.dense_kernels import Layout
 from marl.networks.normaliser import LIMIT, Normaliser
 from marl.policy import Decisions
 
@@ -72,10 +72,29 @@ class Shortcut:
     def outputs(self, decisions: Decisions) -> Floats:
         """Return each decision's value, and then its logits."""
         inputs = self.inputs(decisions)
-        outputs, *values = (
-            evaluate(inputs, np.concatenate(matrices, axis=None), layout)
-            for matrices, layout in self._stacks
-        )
-        if values:
-            outputs[:, :1] = values[0]
-        return outputs
+        return _joined([evaluated(layout, inputs, weights) for weights, layout in self._weights()])
+
+    def taped(self, decisions: Decisions) -> tuple[Floats, Callable[[Floats], Floats]]:
+        """Return the outputs, and the function from slopes at them to the stacks' gradient."""
+        inputs, stacks = self.inputs(decisions), self._weights()
+        policy, *critic = (Pass(layout, inputs, weights) for weights, layout in stacks)
+
+        def gradient_of(slopes: Floats) -> Floats:
+            gradient = np.empty(sum(len(weights) for weights, _ in stacks), np.float32)
+            if critic:
+                critic[0].backward(slopes[:, :1], gradient[len(stacks[0][0]) :])
+                slopes = slopes * (np.arange(slopes.shape[1]) > 0)
+            policy.backward(slopes, gradient)
+            return gradient
+
+        return _joined([one.outputs for one in (policy, *critic)]), gradient_of
+
+    def _weights(self) -> list[tuple[Floats, Layout]]:
+        return [(np.concatenate(matrices, axis=None), layout) for matrices, layout in self._stacks]
+
+
+def _joined(outputs: list[Floats]) -> Floats:
+    """A separate critic's values replace the policy's own."""
+    if len(outputs) > 1:
+        outputs[0][:, :1] = outputs[1]
+    return outputs[0]

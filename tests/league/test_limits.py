@@ -41,7 +41,8 @@ class Throng(Crowd):
 EXACT = "exploit random --method exact --game"
 REFUSALS = {
     "train kuhn --ppo.envs 1e9": "ppo.envs must be from 1 to 1,048,576",
-    "train spread(agents=100) --ppo.envs 1048576": "num_envs must be from 1 to",
+    "train spread(agents=100) --ppo.envs 1048576": "limit of 4 GiB",
+    "train spread(agents=100) --network.sharing none --network.width 4096": "limit is 536,870,912",
     "train {games}:large_state --ppo.envs 4096": "num_envs must be from 1 to 127",
     "train spread(agents=1000000)": "agents must be from 1 to 100",
     "train {games}:compiled_crowd": "1 to 1,024, not 5000",

@@ -126,6 +126,15 @@ def test_bad_options_are_named(run, options, cause):
         league.load_player(f"{run}{options}")
 
 
+@slow
+@pytest.mark.parametrize("workers", [0, 1])
+def test_mcts_plays_openspiels_games_wherever_their_envs_are(workers):
+    game = "openspiel:nim(pile_sizes='1;2;2')"  # The first to move can force a win.
+    seats = {"player_0": "mcts", "player_1": "random"}
+    played = league.match(seats=seats, game=game, episodes=20, workers=workers)
+    assert played.records[0]["wins"] == 20
+
+
 def test_network_cannot_search_a_game_with_secrets(kuhn_run):
     with pytest.raises(UserError, match="perfect information"):
         league.load_player(f"{kuhn_run}(simulations=5)")

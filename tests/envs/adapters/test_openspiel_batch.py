@@ -7,7 +7,7 @@ from envs.adapters.openspiel_batch import SearchableBatch
 
 @pytest.mark.parametrize("workers", [0, pytest.param(2, marks=pytest.mark.slow)])
 def test_positions_follow_play_through_chance_restarts_and_resets(workers):
-    plan, episodes = envs.load_game("openspiel:pig(winscore=20)")._plan, 0
+    plan, episodes = envs.load_game("openspiel:pig(winscore=20)").plan, 0
     with SearchableBatch(plan, 4, workers) as batch:
         for moment in range(200):
             step = batch.step(batch.random_actions()) if moment % 120 else batch.reset()

@@ -7,7 +7,7 @@ from PIL import Image
 
 from envs.games import GAMES
 from league.cli.main import COMMANDS, main
-from league.cli.output import exploitability_text
+from league.evaluation.wording import exploitability_text
 from league.store.run import Run
 
 

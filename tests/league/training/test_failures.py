@@ -87,6 +87,17 @@ def test_crashing_env_stops_with_its_error_and_the_run_resumes_once_it_is_mended
     assert Run.open(tmp_path).members[:3] == before
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("width = 128", "width = 64", "does not fit"), ("self_play", "alphastar", "cannot change")],
+)
+def test_config_edited_to_another_shape_is_refused(tmp_path, mistake, old, new, message):
+    league.train("kuhn", tmp_path, callback=lambda status: False, **OPTIONS)
+    config = tmp_path / "config.toml"
+    config.write_text(config.read_text().replace(old, new))
+    assert message in mistake("resume", tmp_path)
+
+
 def test_other_commands_read_a_run_while_it_trains(tmp_path, command, mistake):
     run, seen = tmp_path / "run", []
 

@@ -9,7 +9,10 @@ import pytest
 
 import league
 from envs.errors import UserError
+from envs.loading import load_game
+from league.config import TrainConfig
 from league.store.run import Run
+from league.training.choices import resolved
 from league.training.runs import Stopped
 from tests import tiny_games as tiny
 from tests.league import bots
@@ -226,3 +229,11 @@ def test_game_of_many_agents_rates_its_players_without_costly_cross_play(tmp_pat
     league.train("spread(agents=20)", tmp_path, steps=8000, freezes=2, ppo={"envs": 8})
     assert all(result.player == result.opponent for result in Run.open(tmp_path).results())
     assert league.standings(tmp_path).players[0].rating < 0
+
+
+@pytest.mark.parametrize(
+    ("game", "learner"),
+    [("leduc", "regret"), ("liars_dice", "regret"), ("phantom_ttt", "ppo"), ("tic_tac_toe", "ppo")],
+)
+def test_regret_is_the_default_only_for_bluffing_among_views_that_come_up_again(game, learner):
+    assert resolved(TrainConfig(), load_game(game)).learner == learner

@@ -2,9 +2,9 @@ import numpy as np
 import torch
 
 from envs import load_game
-from marl.networks.natural_gradient import conjugate_gradient, fisher, flat_gradient
+from marl.networks.natural_gradient import conjugate_gradient, fisher
 from marl.networks.network import Network
-from marl.networks.optimiser import flatten
+from marl.networks.optimiser import flat_gradient, flatten
 from marl.policy import Decisions
 from marl.settings import NetworkSettings
 

@@ -16,8 +16,8 @@ SEEN = decisions_of(np.random.default_rng(0).standard_cauchy((300, 5)).astype(np
 
 def in_torch(network):
     inputs = network.ends[0].encode(torch.from_numpy(SEEN.observations))[0]
-    logits = unfused(inputs, network._layers[0])
-    return logits[:, 1:], unfused(inputs, network._critics[0] or network._layers[0])[:, 0]
+    logits = unfused(inputs, network.stacks[0])
+    return logits[:, 1:], unfused(inputs, network.critics[0] or network.stacks[0])[:, 0]
 
 
 @pytest.mark.parametrize("options", [{}, {"activation": "tanh", "separate_critic": True}])

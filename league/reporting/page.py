@@ -14,11 +14,11 @@ import jinja2
 from envs.errors import UserError
 from envs.loading import GameSource
 from envs.paths import user_path
-from league.report import curves, sections, wording
-from league.report.champions import Champions
-from league.report.charts import Charts, compact
-from league.report.comparison import Comparison
-from league.report.records import Record, read_records
+from league.reporting import curves, sections, wording
+from league.reporting.champions import Champions
+from league.reporting.charts import Charts, compact
+from league.reporting.comparison import Comparison
+from league.reporting.records import Record, read_records
 from league.store.files import write_whole
 
 
@@ -37,7 +37,7 @@ class Report:
         return f'<iframe srcdoc="{page}" width="100%" height="800" style="border:0"></iframe>'
 
 
-def write_report(
+def report(
     *runs: str | Path,
     out: str | Path = "report.html",
     game: GameSource | None = None,
@@ -86,7 +86,7 @@ def _writable(path: Path) -> Path:
 
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("league.report"),
+        loader=jinja2.PackageLoader("league.reporting"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

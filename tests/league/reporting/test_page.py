@@ -13,10 +13,10 @@ from PIL import Image
 
 import league
 from envs.errors import UserError
-from league.report import curves
-from league.report.records import Record
+from league.reporting import curves
+from league.reporting.records import Record
 from league.store.writer import RunWriter
-from tests.league.report.runs import Page, bound, exact, learning, made_up
+from tests.league.reporting.runs import Page, bound, exact, learning, made_up
 
 MARKUP = "<marquee onclick='a'>\"&amp; $\\frac{$ {{7*7}}"
 GAME = """

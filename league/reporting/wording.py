@@ -5,10 +5,10 @@ from typing import Any
 
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
-from league.cli.output import exploitability_text, sampled
 from league.evaluation.estimates import Interval
-from league.report.curves import SPEED
-from league.report.records import Measurement
+from league.evaluation.wording import exploitability_text, sampled
+from league.reporting.curves import SPEED
+from league.reporting.records import Measurement
 
 TITLES = {
     "approx_kl": "KL divergence of an update",

@@ -9,7 +9,7 @@ import numpy as np
 
 from envs.arrays import Floats
 from league.evaluation.estimates import Interval
-from league.report.records import Line, Record
+from league.reporting.records import Line, Record
 from league.schemes.scheme import FIXED, MAIN
 
 Axis = Literal["steps", "seconds"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from league.report.statistics import chance_of_beating, interquartile_mean, summarise
+from league.reporting.statistics import chance_of_beating, interquartile_mean, summarise
 
 
 @pytest.mark.parametrize("runs", [1, 2, 3, 4, 5, 7, 8, 21])

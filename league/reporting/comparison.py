@@ -10,13 +10,13 @@ from envs.arrays import Floats
 from envs.errors import UserError
 from league.evaluation.estimates import Estimate, Interval
 from league.evaluation.payoffs import Payoffs
-from league.report import curves
-from league.report.champions import Champions
-from league.report.curves import Axis, Curve
-from league.report.duels import duel
-from league.report.groups import Group
-from league.report.records import Record
-from league.report.statistics import (
+from league.reporting import curves
+from league.reporting.champions import Champions
+from league.reporting.curves import Axis, Curve
+from league.reporting.duels import duel
+from league.reporting.groups import Group
+from league.reporting.records import Record
+from league.reporting.statistics import (
     Summary,
     bootstrap_interval,
     chance_of_beating,

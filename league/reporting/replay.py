@@ -11,7 +11,7 @@ from envs.arrays import Array
 from league.players import Player
 from league.viewer.films import write_gif
 from league.viewer.match import Match, Seat
-from league.viewer.saving import _shots
+from league.viewer.saving import shots_of
 from league.viewer.scene import Scene
 from league.viewer.stage import Stage
 from league.viewer.timeline import Timeline
@@ -46,7 +46,7 @@ def replay(champion: Player, opponent: Player | None) -> Replay:
 def _frames(timeline: Timeline, scene: Scene) -> Iterator[tuple[Array, float]]:
     """Fewer than a saved film has, since drawing them is most of a report's time and size."""
     shown = 0.0
-    for moment, until in _shots(timeline, scene):
+    for moment, until in shots_of(timeline, scene):
         if until - shown > SHORTEST_FRAME:
             shown = until
             yield scene.draw(moment, None, SIZE).pixels, until

@@ -6,14 +6,13 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from envs.adapters.containment import printing_to_stderr
 from envs.arrays import Floats
 from league.evaluation.estimates import Z95, Interval
 from league.evaluation.nash import general_sum_mixtures, zero_sum_mixture
 from league.evaluation.standings import Standings, Table, standings
-from league.report.curves import Curve, Point
-from league.report.records import Record
-from league.report.statistics import central_range
+from league.reporting.curves import Curve, Point
+from league.reporting.records import Record
+from league.reporting.statistics import central_range
 
 REDRAWS = {True: 100, False: 60}
 """By whether the game is zero-sum, which is the quicker to solve."""
@@ -32,7 +31,6 @@ class Ranking:
     nash_intervals: list[Interval] | None
 
 
-@printing_to_stderr()  # The solver of general-sum tables sometimes prints.
 def ranking(record: Record) -> Ranking:
     ranked = standings(record.run.folder)
     rated = {one.name: one for one in ranked.players}

@@ -9,16 +9,16 @@ import numpy as np
 
 from envs.errors import UnsupportedError, UserError
 from league.players import Player
-from league.report import curves
-from league.report.champions import Champions
-from league.report.charts import COLOURS, SMALL, Chart, Charts
-from league.report.comparison import Comparison, compare, pooled
-from league.report.curves import Axis, Curve
-from league.report.groups import Group, grouped
-from league.report.ranking import Ranking, ranking
-from league.report.records import Record
-from league.report.replay import Replay, replay
-from league.report.strategy import Strategy, naming_painter, strategy
+from league.reporting import curves
+from league.reporting.champions import Champions
+from league.reporting.charts import COLOURS, SMALL, Chart, Charts
+from league.reporting.comparison import Comparison, compare, pooled
+from league.reporting.curves import Axis, Curve
+from league.reporting.groups import Group, grouped
+from league.reporting.ranking import Ranking, ranking
+from league.reporting.records import Record
+from league.reporting.replay import Replay, replay
+from league.reporting.strategy import Strategy, naming_painter, strategy
 from league.schemes.scheme import FIXED, MAIN
 
 BOTH: tuple[Axis, ...] = "steps", "seconds"

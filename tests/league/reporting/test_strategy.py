@@ -4,7 +4,7 @@ import pytest
 import league
 from envs.loading import load_game
 from envs.tree import build_tree
-from league.report.strategy import naming_painter, strategy
+from league.reporting.strategy import naming_painter, strategy
 from marl.policies.mixture import Mixture
 
 

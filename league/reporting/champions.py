@@ -11,7 +11,7 @@ from envs.names import split_options
 from envs.tree import Tree
 from league.evaluation.exploitability import exact_tree
 from league.players import Player
-from league.report.records import Measurement, Record
+from league.reporting.records import Measurement, Record
 from league.store.run import read_policy
 from marl.policies.restoring import restore
 from marl.solvers.best_response import evaluate_plan

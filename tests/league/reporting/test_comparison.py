@@ -3,11 +3,11 @@ import pytest
 from scipy import stats
 
 import league
-from league.report.comparison import BOUND, EXACT, HEAD_TO_HEAD, pooled
-from league.report.curves import Curve
-from league.report.groups import grouped
-from league.report.records import read_records
-from tests.league.report.runs import bound, exact, learning, made_up
+from league.reporting.comparison import BOUND, EXACT, HEAD_TO_HEAD, pooled
+from league.reporting.curves import Curve
+from league.reporting.groups import grouped
+from league.reporting.records import read_records
+from tests.league.reporting.runs import bound, exact, learning, made_up
 
 
 def seeds(folder, values, config=(), game="kuhn", **options):

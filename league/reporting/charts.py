@@ -13,7 +13,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from league.report.curves import Axis, Curve
+from league.reporting.curves import Axis, Curve
 
 # Okabe and Ito's colours that show on white, then darker ones.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#555555"

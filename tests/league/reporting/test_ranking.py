@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from league.evaluation.standings import Table
-from league.report.ranking import nash_intervals
+from league.reporting.ranking import nash_intervals
 
 CYCLE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0.0]])
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from league.report.records import Record
+from league.reporting.records import Record
 
 
 @dataclass(frozen=True, eq=False)
