@@ -40,8 +40,8 @@ def _word(_: Any, array: Any, offset: Any) -> Any:
 row: Callable[[Array, int, int], Array] = intrinsic(_row)
 """`row(array, i, size)` is `array.ravel()[i * size : (i + 1) * size]`, for compiled code.
 
-The view counts no references, so it must not outlive the array, and a constant `size` lets the
-compiler unroll loops over it.
+The view counts no references, so it must not outlive the array: Numba frees a local one after the
+last line that names it. A constant `size` lets the compiler unroll loops over the view.
 """
 
 word: Callable[[Array, int], Any] = intrinsic(_word)

@@ -16,7 +16,10 @@ Sides = Sequence[tuple[int, ...]]
 
 
 class Opponents(Protocol):
-    """A source of opponents, each known by a number other than LEARNER."""
+    """A source of opponents, each known by a number other than LEARNER.
+
+    A negative one stands for a policy that may be replaced, so each rollout asks for it again.
+    """
 
     def draw(self, rng: np.random.Generator) -> int:
         """Return the next opponent, or LEARNER for self-play."""
@@ -87,7 +90,8 @@ class Blocks:
         known, self._seating.policies = self._seating.policies, {}
         for opponent in np.union1d(self.drawn, self.playing).tolist():
             if opponent != LEARNER:
-                self._seating.seat(opponent, known.get(opponent) or self._source.policy(opponent))
+                kept = known.get(opponent) if opponent > 0 else None
+                self._seating.seat(opponent, kept or self._source.policy(opponent))
 
     def begin(self, starting: Bools) -> None:
         """Give the envs that start an episode their block's opponent."""

@@ -79,7 +79,7 @@ def test_page_runs(page, tmp_path, monkeypatch):
         elif language == "python":
             exec(compile(text, page.name, "exec"), names)
         for line in text.splitlines() if not language else ():
-            if line.startswith("league "):
+            if re.match(r"league \S", line):
                 run_command(line)
 
 

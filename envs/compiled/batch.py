@@ -32,7 +32,7 @@ class CompiledBatch(Batch):
         check_range("num_envs", num_envs, 1, MAX_BATCH_BYTES // env_bytes)
         self.states = np.zeros((num_envs, rules.state_size), rules.state_dtype)
         self.current = Step.allocate(rules.spec, num_envs)
-        self._rules, self._kernels = rules, kernels
+        self.rules, self.kernels = rules, kernels
         self._mode = STEP_AND_RESTART if restart else STEP
         self._sample = sample_kernel(self.spec.mask_size)
         self._started = np.zeros(1, np.bool_)  # An array, so that it is saved with the others.
@@ -70,19 +70,19 @@ class CompiledBatch(Batch):
         return actions
 
     def scripted_actions(self) -> Array:
-        if self._rules.scripted is None:
+        if self.rules.scripted is None:
             return super().scripted_actions()
         self._require_start("scripted_actions")
         actions = np.zeros(self.action_shape, np.int32)
         arrays = self.states, self.current.actors, self._action_chances, actions
-        self._run(self._kernels.scripted, *arrays)
+        self._run(self.kernels.scripted, *arrays)
         return actions
 
     def observe(self, env: int, agent: int) -> Array:
         """Return what an agent sees now, whether or not it is to act, in its space's shape."""
         check_range("agent", agent, 0, len(self.spec.agents) - 1)
         flat = np.zeros(self.spec.observation_size, self.spec.observation_dtype)
-        self._run(self._kernels.observe, self.states[env], agent, flat)
+        self._run(self.kernels.observe, self.states[env], agent, flat)
         seat = self.spec.agents[agent]
         space = seat.observation_space
         return flat[: seat.observation_size].reshape(space.shape).astype(space.dtype, copy=False)
@@ -112,7 +112,7 @@ class CompiledBatch(Batch):
         if self.threads > 1:
             result = advance_in_threads(self._advance_address, self.threads, *arguments)
         else:
-            result = self._run(self._kernels.advance, 0, self.num_envs, *arguments)
+            result = self._run(self.kernels.advance, 0, self.num_envs, *arguments)
         if result >= 0:
             env, slot = divmod(result, self.spec.slots)
             if not self.current.masks[env, slot].any():
@@ -132,7 +132,7 @@ class CompiledBatch(Batch):
     @cached_property
     def _advance_address(self) -> int:
         arrays = self.states, self._chances, self.current.actors, self.current
-        return int(self._run(address_of, self._kernels.advance, 0, 0, RESET, *arrays))
+        return int(self._run(address_of, self.kernels.advance, 0, 0, RESET, *arrays))
 
     @cached_property
     def _sample_address(self) -> int:

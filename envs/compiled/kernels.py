@@ -26,7 +26,7 @@ class Kernels:
             for action in range(len(mask)):
                 mask[action] = alike or action < choices[agent]
 
-        self._game: Any = Constants(
+        self.game: Any = Constants(
             start=inline(rules.start),
             turn=inline(rules.turn),
             legal=inline(rules.legal or all_legal),
@@ -44,12 +44,12 @@ class Kernels:
 
     @cached_property
     def advance(self) -> Advance:
-        return advance_kernel(self._game)
+        return advance_kernel(self.game)
 
     @cached_property
     def scripted(self) -> Callable[[Array, Ints, Array, Ints], None]:
         """Asks the scripted player for each slot's action."""
-        game = self._game
+        game = self.game
 
         def scripted(states: Array, actors: Ints, chances: Array, moves: Ints) -> None:
             for env in range(len(states)):
@@ -65,7 +65,7 @@ class Kernels:
     @cached_property
     def observe(self) -> Callable[[Array, int, Array], None]:
         """Writes any agent's view of one state into zeros."""
-        game = self._game
+        game = self.game
 
         def observe(state: Array, agent: int, observation: Array) -> None:
             game.observe(state, agent, observation)

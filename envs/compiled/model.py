@@ -26,12 +26,12 @@ class CompiledModel:
 
     @classmethod
     def of(cls, batch: CompiledBatch) -> Self:
-        return cls(batch._rules, batch._kernels)
+        return cls(batch.rules, batch.kernels)
 
     @property
     def inlined_rules(self) -> Any:
         """The rules and their sizes, for a kernel to close over."""
-        return self._kernels._game
+        return self._kernels.game
 
     def begin(self, count: int, rng: np.random.Generator) -> Positions:
         states = np.zeros((count, self._rules.state_size), self._rules.state_dtype)

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from envs.arrays import Array
-from envs.compiled.bodies import VX, VY, X, Y, accelerate, drift, offset, push
+from envs.compiled.bodies import BODY, FIXED_BODY, VX, VY, X, Y, accelerate, drift, offset, push
 from envs.compiled.moves import MOVE_X, MOVE_Y
 from envs.jit import inline
 from envs.names import join_options
@@ -19,6 +19,22 @@ SOFT_ZONE = np.float32(0.012)
 # A body left to coast goes as far as its present velocity would take it in this time.
 COAST = float(TICK / (1 - KEPT))
 _THRUST_X, _THRUST_Y = MOVE_X.astype(np.float32) * TICK, MOVE_Y.astype(np.float32) * TICK
+# The state: the clock, a body for each agent, then a fixed body for each landmark or obstacle.
+CLOCK, AGENTS = range(2)
+
+
+@inline
+def body(agent: int) -> int:
+    return AGENTS + BODY * agent
+
+
+@inline
+def landmark(agents: int, index: int) -> int:
+    return body(agents) + FIXED_BODY * index
+
+
+def state_size(agents: int, landmarks: int) -> int:
+    return AGENTS + BODY * agents + FIXED_BODY * landmarks
 
 
 def unbounded(size: int) -> spaces.Box:

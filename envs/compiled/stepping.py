@@ -63,8 +63,9 @@ def advance_kernel(game: Any) -> Advance:
             if illegal != FINE:
                 return illegal
         scratch, chance_size = np.empty(2 * block, np.int32), chances.shape[1]
-        turns, ended = row(scratch, 0, block), row(scratch, 1, block)
         for base in range(first, last, block):
+            # Within the loop, since Numba frees `scratch` after the last line that names it.
+            turns, ended = row(scratch, 0, block), row(scratch, 1, block)
             count = min(block, last - base)
 
             # Play the moves.

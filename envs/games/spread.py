@@ -5,10 +5,13 @@ from gymnasium import spaces
 
 from envs.arrays import Array
 from envs.compiled import EVERYONE, TRUNCATED, Rules, particles, rule
-from envs.compiled.bodies import BODY, FIXED_BODY, X, Y, scatter, squared_distance
+from envs.compiled.bodies import X, Y, scatter, squared_distance
 from envs.compiled.moves import MOVE_NAMES, toward
 from envs.compiled.particles import (
+    CLOCK,
+    body,
     integrate,
+    landmark,
     observe_other,
     observe_self,
     repel,
@@ -20,18 +23,6 @@ from envs.spec import Agent, GameSpec
 
 RADIUS = 0.15
 REACH, FORCE = np.float32(2 * RADIUS), np.float32(5)
-# The state: the clock, a body for each agent, then a fixed body for each landmark.
-CLOCK, AGENTS = range(2)
-
-
-@rule
-def body(agent: int) -> int:
-    return AGENTS + BODY * agent
-
-
-@rule
-def landmark(agents: int, index: int) -> int:
-    return body(agents) + FIXED_BODY * index
 
 
 @rule
@@ -118,7 +109,7 @@ def spread(agents: int = 3, local_ratio: float = 0.5, steps: int = 25) -> Rules:
     )
     return Rules(
         spec=spec,
-        state_size=AGENTS + (BODY + FIXED_BODY) * agents,
+        state_size=particles.state_size(agents, agents),
         state_dtype=np.float32,
         start=start,
         turn=turn,

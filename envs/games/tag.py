@@ -6,8 +6,6 @@ from gymnasium import spaces
 from envs.arrays import Array
 from envs.compiled import EVERYONE, TRUNCATED, Rules, particles, rule
 from envs.compiled.bodies import (
-    BODY,
-    FIXED_BODY,
     VX,
     VY,
     X,
@@ -18,7 +16,10 @@ from envs.compiled.bodies import (
 )
 from envs.compiled.moves import MOVE_NAMES, MOVE_X, MOVE_Y, STAY
 from envs.compiled.particles import (
+    CLOCK,
+    body,
     integrate,
+    landmark,
     observe_other,
     observe_self,
     repel,
@@ -34,18 +35,6 @@ FORCES = np.array([3, 4], np.float32)
 TOP_SPEEDS = np.array([1, 1.3], np.float32)
 OBSTACLE_RADIUS = np.float32(0.2)
 TAG_REACH, TAG_REWARD = RADII.sum(), 10
-# The state: the clock, a body for each chaser and each runner, then a fixed one for each obstacle.
-CLOCK, AGENTS = range(2)
-
-
-@rule
-def body(agent: int) -> int:
-    return AGENTS + BODY * agent
-
-
-@rule
-def obstacle(agents: int, index: int) -> int:
-    return body(agents) + FIXED_BODY * index
 
 
 @rule
@@ -69,7 +58,7 @@ def tag(chasers: int = 3, runners: int = 1, obstacles: int = 2, steps: int = 25)
         for agent in range(agents):
             scatter(state, body(agent), 1.0, chance)
         for index in range(obstacles):
-            scatter(state, obstacle(agents, index), 0.9, chance)
+            scatter(state, landmark(agents, index), 0.9, chance)
 
     def turn(state: Array) -> int:
         return TRUNCATED if state[CLOCK] >= steps else EVERYONE
@@ -82,7 +71,7 @@ def tag(chasers: int = 3, runners: int = 1, obstacles: int = 2, steps: int = 25)
             for other in range(agent):
                 repel(state, own, body(other), RADII[kind] + RADII[int(other >= chasers)], True)
             for index in range(obstacles):
-                repel(state, own, obstacle(agents, index), RADII[kind] + OBSTACLE_RADIUS, False)
+                repel(state, own, landmark(agents, index), RADII[kind] + OBSTACLE_RADIUS, False)
         for agent in range(agents):
             integrate(state, body(agent))
             limit_speed(state, body(agent), TOP_SPEEDS[int(agent >= chasers)])
@@ -100,7 +89,7 @@ def tag(chasers: int = 3, runners: int = 1, obstacles: int = 2, steps: int = 25)
     def observe(state: Array, agent: int, observation: Array) -> None:
         x, y = observe_self(state, body(agent), observation)
         for index in range(obstacles):
-            observe_other(state, obstacle(agents, index), x, y, observation, index)
+            observe_other(state, landmark(agents, index), x, y, observation, index)
         for index in range(agents - 1):
             other = body(index + (index >= agent))
             observe_other(state, other, x, y, observation, obstacles + index)
@@ -121,7 +110,7 @@ def tag(chasers: int = 3, runners: int = 1, obstacles: int = 2, steps: int = 25)
             nearest = min(nearest, distance)
             cost += 0 if chasing else 0.3 / (distance + 0.05)
         for index in range(obstacles):
-            mark = obstacle(agents, index)
+            mark = landmark(agents, index)
             cost += max(0.3 - np.hypot(state[mark + X] - x, state[mark + Y] - y), 0.0)
         return cost + (nearest if chasing else _straying_cost(x) + _straying_cost(y))
 
@@ -161,7 +150,7 @@ def tag(chasers: int = 3, runners: int = 1, obstacles: int = 2, steps: int = 25)
     )
     return Rules(
         spec=spec,
-        state_size=AGENTS + BODY * agents + FIXED_BODY * obstacles,
+        state_size=particles.state_size(agents, obstacles),
         state_dtype=np.float32,
         start=start,
         turn=turn,

@@ -3,7 +3,8 @@
 import math
 
 from envs.arrays import Array
-from envs.games.spread import CLOCK, RADIUS, body, landmark
+from envs.compiled.particles import CLOCK, body, landmark
+from envs.games.spread import RADIUS
 from envs.painters import palette
 from envs.painters.canvas import Canvas
 from envs.painters.captions import caption

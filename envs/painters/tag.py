@@ -3,7 +3,8 @@
 import math
 
 from envs.arrays import Array
-from envs.games.tag import CLOCK, OBSTACLE_RADIUS, RADII, TAG_REACH, body, obstacle
+from envs.compiled.particles import CLOCK, body, landmark
+from envs.games.tag import OBSTACLE_RADIUS, RADII, TAG_REACH
 from envs.painters import palette
 from envs.painters.canvas import Canvas
 from envs.painters.captions import caption
@@ -23,7 +24,7 @@ class TagPainter(Painter):
         agents = [position(state, body(agent)) for agent in range(count)]
         world = ground(canvas, agents)
         for index in range(options["obstacles"]):
-            at = position(state, obstacle(count, index))
+            at = position(state, landmark(count, index))
             world.circle(at, float(OBSTACLE_RADIUS), palette.LINE)
             world.circle(at, float(OBSTACLE_RADIUS) - 0.014, palette.RAISED)
         tagged = [

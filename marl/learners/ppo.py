@@ -51,7 +51,8 @@ class Ppo(RolloutLearner):
         if settings.joint and central:
             raise UnsupportedError("A joint controller sees all already: leave ppo.critic as own.")
         self._joint = JointView(spec) if settings.joint else None
-        seen = self._joint.spec if self._joint else _told_apart(spec, setup.sides or ())
+        apart = () if setup.init else setup.sides or ()  # A given network has no such inputs.
+        seen = self._joint.spec if self._joint else _told_apart(spec, apart)
         network = self._network = first_network(setup, seen)
         self._actor = NetworkPolicy(network)
         self._descent = Descent(network, settings.optimiser, MAX_NORM)

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -160,3 +164,22 @@ def test_rules_that_do_not_compile_get_a_short_message(turn, cause, threads):
     assert len(str(caught.value)) < 500
     with pytest.raises(envs.UserError, match=cause):
         build_tree(envs.load_game(toy(turn=turn)))
+
+
+SHARED_HEAP = """
+import envs, numpy as np
+alone, threaded = (envs.make_batch("kuhn", 16384) for _ in range(2))
+alone.threads, threaded.threads = 1, 2
+alone.reset(), threaded.reset()
+for _ in range(300):
+    steps = [batch.step(batch.random_actions()) for batch in (alone, threaded)]
+    assert all(map(np.array_equal, *steps))
+"""
+
+
+@pytest.mark.slow
+def test_threads_that_share_a_heap_do_not_share_scratch_space():
+    """glibc gives threads one heap once a process has many, as it does under Ray."""
+    subprocess.run(
+        [sys.executable, "-c", SHARED_HEAP], env=os.environ | {"MALLOC_ARENA_MAX": "1"}, check=True
+    )

@@ -3,7 +3,7 @@ import pytest
 
 import envs
 from envs.compiled.bodies import VX
-from envs.games.spread import body, landmark
+from envs.compiled.particles import body, landmark
 from tests.envs.games import real_time as rt
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import envs
 from envs.compiled.bodies import VX
-from envs.games.tag import body, obstacle
+from envs.compiled.particles import body, landmark
 from tests.envs.games import real_time as rt
 
 
@@ -11,7 +11,7 @@ from tests.envs.games import real_time as rt
 def test_plays_step_for_step_as_mpe2(game):
     spec = envs.load_game(game).spec
     count = len(spec.agents)
-    obstacles = [obstacle(count, index) for index in range(spec.options["obstacles"])]
+    obstacles = [landmark(count, index) for index in range(spec.options["obstacles"])]
     paid = rt.assert_plays_as_its_twin(game, [body(seat) for seat in range(count)], obstacles)
     assert (paid[:, 0] > 0).any(), "no tag was compared"
     assert (paid[:, -1] % 10).any(), "no straying was compared"

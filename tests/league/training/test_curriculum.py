@@ -63,12 +63,12 @@ def test_stage_ends_on_its_result_or_else_with_its_share(tmp_path, until, early)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("iterations", [3, 9])
-def test_stopped_curriculum_ends_as_one_never_stopped(tmp_path, iterations):
-    stages = [{"options": {"steps": 10}, "until": 0, "at_most": 0.3}]
-    options = {"steps": 6000, "freezes": 2, "curriculum": stages, "ppo": PPO}
-    league.train("spread", tmp_path / "straight", **options)
-    stopped = league.train("spread", tmp_path / "cut", callback=stop_after(iterations), **options)
+@pytest.mark.parametrize(("scheme", "iterations"), [("pfsp", 3), ("pfsp", 9), ("alphastar", 9)])
+def test_stopped_curriculum_ends_as_one_never_stopped(tmp_path, scheme, iterations):
+    stages = [{"options": {"steps": 10}, "at_most": 0.3}]
+    options = {"steps": 12_000, "scheme": scheme, "freezes": 2, "curriculum": stages, "ppo": PPO}
+    league.train("tag", tmp_path / "straight", **options)
+    stopped = league.train("tag", tmp_path / "cut", callback=stop_after(iterations), **options)
     assert stopped.progress < 1
     league.resume(tmp_path / "cut")
     assert contents(tmp_path / "cut") == contents(tmp_path / "straight")
