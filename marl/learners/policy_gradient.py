@@ -68,6 +68,7 @@ class PolicyGradient(RolloutLearner):
             settings,
             NetworkPolicy(self.network),
             NetworkPolicy(self.acting),
+            viewpoint=None,
             network=self.network,
             optimiser=self._descent.optimiser,
             **({"acting": self.acting} if lagging else {}),

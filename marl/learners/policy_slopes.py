@@ -60,7 +60,7 @@ def policy_slopes(
     if not network.blueprint.discrete:
         return autograd_slopes(network, outputs, decisions, actions, gains, bonus, near)
     near = near or Proximity(np.empty(0, np.float32), 0.0, 0.0, outputs)
-    return Slopes(*_softmax_slopes(outputs, decisions.masks, actions, gains, *bonus, *near))
+    return Slopes(*_softmax_slopes(outputs, decisions.masks, actions, gains, bonus, near))
 
 
 def add_value_slopes(slopes: Floats, outputs: Floats, targets: Floats) -> float:
@@ -117,17 +117,9 @@ def _softmax(logits: Floats, mask: Bools, chances: Floats) -> np.float32:
 
 @kernel
 def _softmax_slopes(
-    outputs: Floats,
-    masks: Bools,
-    actions: Ints,
-    gains: Floats,
-    barrier: float,
-    entropy: float,
-    old_logs: Floats,
-    clip: float,
-    magnet: float,
-    slow_outputs: Floats,
+    outputs: Floats, masks: Bools, actions: Ints, gains: Floats, bonus: Bonus, near: Proximity
 ) -> tuple[Floats, float, float]:
+    (barrier, entropy), (old_logs, clip, magnet, slow_outputs) = bonus, near
     (count, choices), total_entropy, moved = masks.shape, 0.0, 0.0
     slopes, chances = np.zeros(outputs.shape, np.float32), np.empty(choices, np.float32)
     for at in range(count):
@@ -146,7 +138,7 @@ def _softmax_slopes(
             mean_logit += chances[action] * logits[action]
             mean_gap += chances[action] * (logits[action] - slow[action])
             legal += mask[action]
-        total_entropy += offset - mean_logit
+        total_entropy += float(offset) - mean_logit
         for action in range(choices):
             chance, gap = chances[action], logits[action] - slow[action]
             slopes[at, 1 + action] = (

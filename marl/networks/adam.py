@@ -40,7 +40,9 @@ class Adam:
         clip = clipping(math.sqrt(np.square(slopes).sum()), self._max_norm)
         self._steps += 1
         first, second = (1 - beta ** self._steps.item() for beta in BETAS)
-        _turn_into_step(slopes, *self._moments, clip, rate * second**0.5 / first)
+        _turn_into_step(
+            slopes, self._moments[0], self._moments[1], clip, rate * second**0.5 / first
+        )
         self.weights -= torch.from_numpy(slopes).to(self.weights.device)
 
     def state(self) -> State:

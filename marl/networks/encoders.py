@@ -17,6 +17,7 @@ LARGEST_IMAGE = 64
 # Each convolution's filters, size, stride and padding.
 BOARD_PLAN = [(16, 4, 1, 1)]
 PIXEL_PLAN = [(16, 4, 4, 0), (32, 2, 2, 0)]
+MAX_UNROLLED = 1 << 17
 HEADS = 2
 
 
@@ -49,9 +50,11 @@ class Cnn(Encoder):
     """One convolution over a board's cells, or two strided ones over pixels.
 
     Each is a dense layer over patches, which at these sizes is quicker than torch's convolution.
+    On a small board it is quicker still to unroll the filters into one matrix over all the cells.
     """
 
     scale: Tensor
+    unrolling: Tensor | None
 
     def __init__(self, shape: tuple[int, ...], width: int) -> None:
         super().__init__()
@@ -74,27 +77,48 @@ class Cnn(Encoder):
             self.windows.append((pads, size, stride))
             channels = filters
         self.size = channels * math.prod(sides)
+        small = plan is BOARD_PLAN and math.prod(shape) * self.size <= MAX_UNROLLED
+        self.register_buffer("unrolling", self._unrolling() if small else None, persistent=False)
 
     def prepare(self, bounds: Tensor, normalise: bool) -> None:
         self.scale.fill_(1 / float(bounds.max().nan_to_num(posinf=1).clamp(min=1)))
 
     def forward(self, flat: Tensor) -> Tensor:
-        if channels_first(self.shape):
-            image = flat.reshape(-1, *self.image).permute(0, 2, 3, 1)
-        else:
-            image = flat.reshape(-1, *self.shape)
+        if self.unrolling is not None:
+            weights = functional.pad(self.filters[0].flatten(), (0, 1))
+            whole = weights.index_select(0, self.unrolling).view(-1, self.size)
+            return dense(flat.float() * self.scale, [Layer(whole, RELU)])
+        image = self._channels_last(flat)
         if max(self.shrink) > 1:
             image = functional.avg_pool2d(image.permute(0, 3, 1, 2).float(), self.shrink)
             image = image.permute(0, 2, 3, 1)
         image = image * self.scale
-        for weights, (pads, size, stride) in zip(self.filters, self.windows, strict=True):
-            padded = functional.pad(image, pads) if any(pads) else image
-            patches = (
-                padded.unfold(1, size, stride).unfold(2, size, stride).permute(0, 1, 2, 4, 5, 3)
-            )
+        for weights, window in zip(self.filters, self.windows, strict=True):
+            patches = _patches(image, *window)
             maps = dense(patches.reshape(-1, len(weights) - 1), [Layer(weights, RELU)])
             image = maps.view(*patches.shape[:3], -1)
         return image.flatten(1)
+
+    def _channels_last(self, flat: Tensor) -> Tensor:
+        if channels_first(self.shape):
+            return flat.reshape(-1, *self.image).permute(0, 2, 3, 1)
+        return flat.reshape(-1, *self.shape)
+
+    def _unrolling(self) -> Tensor:
+        """Return, for each entry of that matrix, its place in the filters; one past them is 0."""
+        cells, (rows, filters) = math.prod(self.shape), self.filters[0].shape
+        numbered = self._channels_last(torch.arange(1, cells + 1))  # Padding is 0.
+        patches = _patches(numbered, *self.windows[0]).reshape(-1, rows - 1)
+        sources = torch.full((cells + 2, len(patches)), rows)
+        sources.scatter_(0, patches.T, torch.arange(rows - 1)[:, None].expand(-1, len(patches)))
+        sources[-1] = rows - 1  # The bias.
+        places = sources[1:, :, None] * filters + torch.arange(filters)
+        return places.clamp(max=rows * filters).flatten()
+
+
+def _patches(image: Tensor, pads: tuple[int, ...], size: int, stride: int) -> Tensor:
+    padded = functional.pad(image, pads) if any(pads) else image
+    return padded.unfold(1, size, stride).unfold(2, size, stride).permute(0, 1, 2, 4, 5, 3)
 
 
 class Attention(Encoder):

@@ -168,10 +168,10 @@ def test_rules_that_do_not_compile_get_a_short_message(turn, cause, threads):
 
 SHARED_HEAP = """
 import envs, numpy as np
-alone, threaded = (envs.make_batch("kuhn", 16384) for _ in range(2))
+alone, threaded = (envs.make_batch("kuhn", 262_144) for _ in range(2))
 alone.threads, threaded.threads = 1, 2
 alone.reset(), threaded.reset()
-for _ in range(300):
+for _ in range(100):
     steps = [batch.step(batch.random_actions()) for batch in (alone, threaded)]
     assert all(map(np.array_equal, *steps))
 """

@@ -9,6 +9,7 @@ from marl.learners.learner import Setup
 from marl.learners.ppo import Ppo
 from marl.networks.blueprint import Blueprint
 from marl.networks.distributions import Categorical, Gaussian
+from marl.networks.encoders import Cnn
 from marl.networks.network import Network
 from marl.networks.normaliser import Moments
 from marl.networks.policy import NetworkPolicy
@@ -138,3 +139,15 @@ def test_frozen_player_does_not_move_as_the_learner_and_its_normaliser_do():
     assert not torch.equal(shift, shift_before)
     assert not np.array_equal(ppo.policy.probabilities(asked), before)
     assert np.array_equal(frozen.probabilities(asked), before)
+
+
+@pytest.mark.parametrize("shape", [(6, 7, 2), (3, 6, 7), (5, 5)])
+def test_unrolled_board_gives_the_outputs_and_gradients_of_its_convolution(shape):
+    encoder, boards = Cnn(shape, 8), torch.rand(40, np.prod(shape))
+    unrolled = encoder(boards)
+    assert encoder.unrolling is not None
+    encoder.unrolling = None
+    both = unrolled, encoder(boards)
+    torch.testing.assert_close(*both)
+    gradients = [torch.autograd.grad(one.square().mean(), encoder.filters[0]) for one in both]
+    torch.testing.assert_close(*gradients)
