@@ -29,6 +29,12 @@ class Agent:
         """Length of the observation once `gymnasium.spaces.flatten` has laid it flat."""
         return int(spaces.flatdim(self.observation_space))
 
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        """An array's own shape. Any other observation stays flat, with its choices one-hot."""
+        laid_out = isinstance(self.observation_space, spaces.Box | spaces.MultiBinary)
+        return (self.observation_space.shape if laid_out else None) or (self.observation_size,)
+
     @cached_property
     def choices(self) -> tuple[int, ...]:
         """How many values each discrete part of an action has; empty for a Box."""

@@ -35,7 +35,7 @@ class PlainPainter(Painter):
             canvas.text(title, (box.centre[0], box.y + 0.05), 0.036, colour, room=box.width - 0.06)
             seen = self._observe(state, agent)[: seat.observation_size]
             body = Box(box.x + 0.03, box.y + 0.09, box.width - 0.06, box.height - 0.12)
-            _observation(canvas, seen.reshape(seat.observation_space.shape or -1), body, colour)
+            _observation(canvas, seen.reshape(seat.observation_shape), body, colour)
 
 
 def _observation(canvas: Canvas, seen: Array, box: Box, colour: palette.Colour) -> None:

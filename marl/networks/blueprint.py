@@ -128,7 +128,7 @@ class Blueprint:
 
 def _parts(agent: Agent, encoder: str, entity_sets: bool) -> tuple[Part, ...]:
     if ":" in encoder:
-        return (Part(encoder, 0, agent.observation_space.shape or (agent.observation_size,)),)
+        return (Part(encoder, 0, agent.observation_shape),)
     parts: list[Part] = []
     for leaf in _leaves(agent.observation_space):
         start, size = parts[-1].span.stop if parts else 0, int(spaces.flatdim(leaf))

@@ -81,3 +81,20 @@ def test_the_plain_picture_shows_an_observation_of_any_shape(shape, dtype):
     marked = empty.copy()
     marked[0] = 9
     assert not np.array_equal(painter.picture(empty, 0), painter.picture(marked, 0))
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [
+        spaces.Discrete(5),
+        spaces.MultiDiscrete([4, 4]),
+        spaces.MultiDiscrete([[2, 3], [3, 2]]),
+        spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 1, (2, 2))]),
+    ],
+    ids=str,
+)
+def test_the_plain_picture_shows_an_observation_that_is_one_hot_when_flat(seen):
+    agent = Agent("solo", "solo", seen, spaces.Discrete(2))
+    painter = PlainPainter(GameSpec((agent,), "cooperative", True), lambda state, _: state)
+    views = np.eye(agent.observation_size, dtype=np.float32)
+    assert not np.array_equal(painter.picture(views[0], 0), painter.picture(views[-1], 0))

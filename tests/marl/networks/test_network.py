@@ -67,6 +67,11 @@ def test_unfit_or_mistyped_encoder_is_refused(encoder, message):
         Blueprint.for_game(spec_of(spaces.Box(0, 1, (7,))), NetworkSettings(encoder=encoder))
 
 
+def test_own_encoder_is_given_a_multi_discrete_observation_whole():
+    spec, settings = spec_of(spaces.MultiDiscrete([4, 4])), NetworkSettings(encoder="my.py:make")
+    assert Blueprint.for_game(spec, settings).paths[0].parts[0].shape == (8,)
+
+
 def test_attention_ignores_the_order_of_entities_but_not_their_features():
     spec = spec_of(spaces.Box(-9, 9, (5, 4)), entity_sets=True)
     network, rng = Network.for_game(spec, NetworkSettings(), seed=0), np.random.default_rng(0)
