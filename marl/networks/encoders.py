@@ -112,7 +112,7 @@ class Cnn(Encoder):
         sources = torch.full((cells + 2, len(patches)), rows)
         sources.scatter_(0, patches.T, torch.arange(rows - 1)[:, None].expand(-1, len(patches)))
         sources[-1] = rows - 1  # The bias.
-        places = sources[1:, :, None] * filters + torch.arange(filters)
+        places: Tensor = sources[1:, :, None] * filters + torch.arange(filters)
         return places.clamp(max=rows * filters).flatten()
 
 
