@@ -44,10 +44,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="for each of our runs")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-python", type=Path, default=PEER_PYTHON)
+    parser.add_argument("--cases", nargs="+", type=int, default=range(len(CASES)), help="from 0")
     given = parser.parse_args()
     print(f"Steps per second in {ENV} on {machine()}")
     heading("Learner", "Settings", "Ours", "SB3", "Ratio")
-    for learner, label, options in CASES:
+    for learner, label, options in (CASES[case] for case in given.cases):
         ours(learner, options, 0.1, 0)  # Loads the compiled code.
         rounds = []
         for seed in range(given.rounds):

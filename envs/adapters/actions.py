@@ -60,6 +60,7 @@ def _draw_choice(masks: Bools, rng: np.random.Generator) -> Array:
 
 
 def _allowed(masks: Bools, choices: Array) -> Bools:
-    indices = np.where((choices >= 0) & (choices < masks.shape[-1]), choices, 0).astype(np.intp)
-    marked = np.take_along_axis(masks, indices[..., None], axis=-1)[..., 0]
-    return np.asarray(marked & (indices == choices))
+    count = masks.shape[-1]
+    indices = np.where((choices >= 0) & (choices < count), choices, 0).astype(np.intp)
+    marked = masks.take(np.arange(0, masks.size, count) + indices.ravel())
+    return np.asarray(marked.reshape(choices.shape) & (indices == choices))

@@ -81,7 +81,8 @@ class Codec:
                 f"the observation of {self.agent.name} does not fit {space} ({error})"
             ) from error
         written = row if row.dtype.kind == "f" else values
-        if values.dtype.kind in "fO" and not np.isfinite(written).all():
+        # On a short row, searching the flags' bytes is several times quicker than `all`.
+        if values.dtype.kind in "fO" and 0 in np.isfinite(written).tobytes():
             raise BrokenContractError(f"the observation of {self.agent.name} holds NaN or infinity")
 
     def read_action(self, action: Any) -> Any:
