@@ -43,7 +43,7 @@ class TrainConfig:
     seed: int = ranged(0, 0, 2**63 - 1)
     """Seeds the network, the envs and the matchmaking."""
     learner: str = "auto"
-    """auto chooses by the game's traits. With --help, a named learner lists its own options."""
+    """One of LEARNERS, or auto to choose by the game's traits."""
     scheme: str = "auto"
     """Who is played: self_play, fictitious, pfsp, alphastar, psro, best_response or auto."""
     against: tuple[str, ...] = ()
@@ -90,9 +90,8 @@ def overridden(config: TrainConfig, changes: Mapping[str, Any]) -> TrainConfig:
 
 def options_of(config: TrainConfig) -> dict[str, Any]:
     """Return a config under the keys that users write, where each learner has a table."""
-    return {key: value for key, value in vars(config).items() if key != "tuning"} | {
-        **config.tuning
-    }
+    general = {key: value for key, value in vars(config).items() if key != "tuning"}
+    return {**general, **config.tuning}
 
 
 def given_config(config: TrainConfig | str | Path | None) -> TrainConfig:

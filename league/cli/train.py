@@ -70,10 +70,15 @@ def main(arguments: Sequence[str]) -> None:
 
 def _options_class(learners: Sequence[str]) -> Any:
     """Return TrainConfig with a table of flags for each of these learners."""
-    hidden: Any = [
+    listed = (
+        f"auto, to choose by the game's traits, or one of {', '.join(LEARNERS)}. "
+        "With --help, a named learner lists its own options."
+    )
+    changed: Any = [
+        ("learner", Annotated[str, tyro.conf.arg(help=listed)], "auto"),
         ("curriculum", tyro.conf.Suppress[tuple[Stage, ...]], ()),
         ("tuning", tyro.conf.Suppress[dict[str, Any]], field(default_factory=dict)),
     ]
     settings = {name: learner_class(name).Settings for name in learners}
     tables = [(name, kind, field(default_factory=kind)) for name, kind in settings.items()]
-    return make_dataclass("Options", [*hidden, *tables], bases=(TrainConfig,), frozen=True)
+    return make_dataclass("Options", [*changed, *tables], bases=(TrainConfig,), frozen=True)
