@@ -32,11 +32,13 @@ lint: install
 	$(BIN)/lint-imports
 
 # About three hours. JAXMARL is the path of your copy of JaxMARL's ippo_ff_mpe.py, if you have one.
-benchmark: install .venv-peers/installed
+benchmark: install .venv-peers/installed .venv-liteefg/installed
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
 	$(BIN)/python benchmarks/ppo_speed.py $(if $(JAXMARL),--script $(JAXMARL))
 
 .venv-peers/installed: benchmarks/peers/requirements.txt
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet --requirement $<
+.venv-liteefg/installed: benchmarks/peers/liteefg.txt
+.venv-peers/installed .venv-liteefg/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@

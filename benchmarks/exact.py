@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyspiel
 from tables import heading, row
-from timing import PEER_PYTHON, machine, rate, run_peer
+from timing import FOLDER, machine, rate, run_peer
 
 import envs
 import league
@@ -21,6 +21,7 @@ from marl.solvers.best_response import evaluate
 from marl.solvers.cfr import solve
 
 TARGET = 0.001
+LITEEFG_PYTHON = FOLDER.parent / ".venv-liteefg" / "bin" / "python"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -42,7 +43,7 @@ def command_seconds(*words: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-python", type=Path, default=PEER_PYTHON)
+    parser.add_argument("--peer-python", type=Path, default=LITEEFG_PYTHON)
     peer_python = parser.parse_args().peer_python
     print(machine())
     heading("Work", "Ours", "Peer", "Its time", "Ratio")
