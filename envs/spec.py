@@ -11,6 +11,7 @@ from gymnasium import spaces
 from envs.errors import unknown
 
 Setting = Literal["adversarial", "cooperative", "competitive"]
+FEW_MOVES = 30
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class GameSpec:
     steps_per_second: float | None = None
     """The pace of a real-time game; None where the game waits for each move."""
     episode_steps: float | None = None
-    """About how long an episode is, where that was measured. It only sizes batches."""
+    """About how long an episode is, where that was measured."""
     action_names: tuple[str, ...] = ()
     version: int = 1
     """Raised when the rules change, so that players of the old rules are refused."""
@@ -109,10 +110,13 @@ class GameSpec:
 
     @property
     def bluffing(self) -> bool:
-        """Zero-sum with secrets that agents can keep track of, so good play mixes its actions."""
-        return (
-            self.setting == "adversarial" and self.perfect_recall and not self.perfect_information
-        )
+        """Zero-sum with secrets, so good play mixes its actions.
+
+        They are either ones that agents can keep track of, or a few moves made blind and at once.
+        """
+        blind = not (self.turn_based or self.steps_per_second)
+        secret = self.perfect_recall or (blind and (self.episode_steps or 0) <= FEW_MOVES)
+        return self.setting == "adversarial" and secret and not self.perfect_information
 
     @property
     def slots(self) -> int:

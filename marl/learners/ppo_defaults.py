@@ -13,6 +13,7 @@ def resolved(
 ) -> PpoSettings:
     spec, duel = game.spec, game.spec.setting == "adversarial"
     bluffing = spec.bluffing and not responding  # Plain policy gradient cycles around a mixture.
+    forgetful = bluffing and not spec.perfect_recall  # Its cycles are wider, and need more damping.
     # In a game of turns, a rival can steer play into lines that only exploration has seen.
     wary = duel and spec.turn_based and not (bluffing or responding)
     wanted = 4096 if not game.compiled else 32768 if bluffing else 16384
@@ -33,8 +34,8 @@ def resolved(
         learning_rate=2e-3 if settings.optimiser == "adam" else 1e-2 if game.compiled else 5e-3,
         discount=1.0 if bluffing else 0.99 if duel else None,
         gae_lambda=0.9 if duel else 0.8,
-        barrier=0.2 if wary else 0.02,
-        magnet=0.2 if bluffing else 0.0,
+        barrier=0.2 if wary else 0.1 if forgetful else 0.02,
+        magnet=1.0 if forgetful else 0.2 if bluffing else 0.0,
     )
 
 

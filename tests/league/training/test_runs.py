@@ -237,3 +237,12 @@ def test_game_of_many_agents_rates_its_players_without_costly_cross_play(tmp_pat
 )
 def test_regret_is_the_default_only_for_bluffing_among_views_that_come_up_again(game, learner):
     assert resolved(TrainConfig(), load_game(game)).learner == learner
+
+
+@pytest.mark.parametrize(
+    ("game", "mixes"),
+    [("openspiel:oshi_zumo(coins=4)", True), ("classic/rps-v2", True), ("soccer", False)],
+)
+def test_blind_moves_get_a_magnet_and_self_play_unless_in_real_time(game, mixes):
+    config = resolved(TrainConfig(), load_game(game))
+    assert (config.scheme == "self_play", config.settings_of("ppo").magnet > 0) == (mixes, mixes)
