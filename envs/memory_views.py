@@ -1,4 +1,4 @@
-"""Two ways into an array's memory that Numba's indexing makes too slow for inner loops."""
+"""Ways into an array's memory that Numba's indexing makes too slow for inner loops."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from envs.arrays import Array
+from envs.jit import inline
 
 
 def _row(_: Any, array: Any, index: Any, size: Any) -> Any:
@@ -46,3 +47,10 @@ last line that names it. A constant `size` lets the compiler unroll loops over t
 
 word: Callable[[Array, int], Any] = intrinsic(_word)
 """`word(bytes, offset)` reads eight bytes as one uint64, for compiled code."""
+
+
+@inline
+def copy(target: Array, source: Array) -> None:
+    """`target[: len(source)] = source` for vectors, which compiles and runs much sooner."""
+    for at in range(len(source)):
+        target[at] = source[at]

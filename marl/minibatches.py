@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.arrays import Bools, Ints
+from marl.experience import Experience
 from marl.returns import OPEN
-from marl.rollout import Experience
 
 LONGEST_RUN = 32
 

@@ -26,6 +26,7 @@ class Objective:
         shaping: Callable[[Step], Array] | None = None,
     ) -> None:
         self._kind, self._scale, self._shaping = kind, np.float32(scale), shaping
+        self.as_given = kind == "individual" and scale == 1 and shaping is None
         self._teams = [list(team) for team in teams_of(spec)]
 
     def rewards(self, step: Step, returns: Floats) -> Floats:
@@ -34,6 +35,8 @@ class Objective:
         Fairness pays the rise in the team's lowest return so far, which adds up over an episode
         to the return of its worst-off agent.
         """
+        if self.as_given:
+            return step.rewards
         rewards = step.rewards * self._scale
         for team in self._teams if self._kind != "individual" else ():
             if self._kind == "team":

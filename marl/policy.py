@@ -9,7 +9,7 @@ from envs.arrays import Array, Bools, Floats, Ints
 from envs.batch import Batch
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Not frozen, which would make one six times as slow to build.
 class Decisions:
     """M moments at which an agent must act, laid out as in a Step."""
 

@@ -8,9 +8,9 @@ import numpy as np
 from envs.arrays import Array, Bools, Floats
 from envs.errors import UserError
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.policy import Decisions
 from marl.returns import ENDED, OPEN
-from marl.rollout import Experience
 from marl.state import State
 
 MAX_BYTES = 1 << 31

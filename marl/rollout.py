@@ -1,20 +1,20 @@
 """Collecting a learner's decisions from a batch in which other policies may be playing too."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from typing import Protocol, cast, runtime_checkable
 
 import numpy as np
 
-from envs.arrays import Array, Bools, Floats, Ints
+from envs.arrays import Array
 from envs.batch import NOBODY, Batch, Step
+from envs.compiled.batch import CompiledBatch
 from envs.errors import UserError
-from envs.jit import kernel
 from envs.spec import GameSpec
+from marl.experience import NO_ROW, Choice, Course, Experience, append, credit
 from marl.objectives import Objective
 from marl.opponents import LEARNER, Blocks, Episodes, Opponents, Sides
 from marl.policies.joint import JointView
 from marl.policy import Decisions
-from marl.returns import ENDED, OPEN
 from marl.seating import Seating
 from marl.state import State, copy_into, nested, part
 
@@ -22,14 +22,8 @@ MAX_ROLLOUT_BYTES = 1 << 32
 MAX_BLOCKS = 4
 ROWS_PER_SEAT = 3
 """Room beyond a rollout's size: a decision carried over, one too many, and a final view."""
-NO_ROW = -1
-
-
-class Choice(NamedTuple):
-    actions: Array
-    memory: Floats
-    log_probabilities: Floats
-    values: Floats
+SPRINT_SLOTS, SPRINT_MOVES = 128, 64
+"""With fewer slots than this, and rollouts this long, Python's calls would be most of the cost."""
 
 
 class Actor(Protocol):
@@ -39,55 +33,17 @@ class Actor(Protocol):
     def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice: ...
 
 
-class Experience(NamedTuple):
-    """M of the learner's decisions, in the order made."""
+@runtime_checkable
+class Sprinter(Protocol):
+    """An actor that can play a compiled batch alone, without returning to Python at each step."""
 
-    observations: Array
-    masks: Bools
-    agents: Ints
-    memory: Floats
-    envs: Ints
-    actions: Array
-    log_probabilities: Floats
-    values: Floats
-    rewards: Floats
-    """All that the agent received from this decision until its next, or its end."""
-    following: Ints
-    """The agent's next row, ENDED or OPEN: see `marl.returns`."""
-    all_observations: Array
-    """(M, A, D) every agent's latest view, for a central critic; else (M, 0, D)."""
-    all_actions: Array
-    """(M, S, ...) the step's joint action, for a central critic; else (M, 0, ...)."""
+    @property
+    def sprints(self) -> bool: ...
 
-    def decisions(self) -> Decisions:
-        return Decisions(self.observations, self.masks, self.agents, self.memory)
-
-
-@kernel
-def _link(first: int, envs: Ints, agents: Ints, latest: Ints, following: Ints) -> None:
-    for at in range(len(envs)):
-        if latest[envs[at], agents[at]] != NO_ROW:
-            following[latest[envs[at], agents[at]]] = first + at
-        latest[envs[at], agents[at]] = first + at
-
-
-@kernel
-def _credit(
-    paid: Floats, step: Step, latest: Ints, rewards: Floats, following: Ints, returns: Floats
-) -> bool:
-    """Pay each agent's latest decision, and close it at a termination. Report any truncation."""
-    cut = False
-    for env in range(len(latest)):
-        for agent in range(latest.shape[1]):
-            returns[env, agent] += step.rewards[env, agent]
-            at = latest[env, agent]
-            if at != NO_ROW:
-                rewards[at] += paid[env, agent]
-                if step.truncated[env, agent]:
-                    cut = True
-                elif step.terminated[env, agent] or step.done[env]:
-                    following[at], latest[env, agent] = ENDED, NO_ROW
-    return cut
+    def sprint(
+        self, batch: CompiledBatch, course: Course, rng: np.random.Generator
+    ) -> tuple[int, int, bool]:
+        """Play until an episode or the course ends. Return the moves, rows and any truncation."""
 
 
 def check_size(spec: GameSpec, size: int, envs: int) -> None:
@@ -135,6 +91,10 @@ class Rollout:
         self._count = 0
         self._step = batch.reset()
         self._fresh = True
+        slots = self._step.actors.size
+        narrow = slots < SPRINT_SLOTS and size >= SPRINT_MOVES * slots
+        plain = objective.as_given and not (central or joint)
+        self._sprints = narrow and plain and isinstance(actor, Sprinter) and actor.sprints
 
     def collect(
         self, rng: np.random.Generator, enough: Callable[[int], bool]
@@ -146,10 +106,13 @@ class Rollout:
         self._fresh, steps, target = False, 0, self._count + self._size
         finished: list[Episodes] = []
         while not steps or (self._count < target and not enough(steps)):
-            self._act(rng)
-            if not finished or self._step.done.any():
+            room = self._sprints and not enough(steps + SPRINT_MOVES * len(self._latest))
+            moves = self._sprint(target, rng) if room else 0
+            if not moves:
+                self._act(rng)
+            if not finished or np.count_nonzero(self._step.done):
                 finished.append(self._finish_episodes())
-            steps += len(self._latest)
+            steps += max(moves, 1) * len(self._latest)
         episodes = Episodes(*(np.concatenate(column) for column in zip(*finished, strict=True)))
         return Experience._make(column[: self._count] for column in self._rows), episodes, steps
 
@@ -157,6 +120,17 @@ class Rollout:
     def waiting(self) -> int:
         """How many decisions are still open."""
         return int(np.count_nonzero(self._latest != NO_ROW))
+
+    def _sprint(self, target: int, rng: np.random.Generator) -> int:
+        """Do as `_act` does many times over, and return how many; 0 where that cannot be done."""
+        batch, actor = self._seating.batch, cast(Sprinter, self._actor)
+        if self._seating.policies or not isinstance(batch, CompiledBatch):
+            return 0
+        course = Course(self._rows, self._count, target, SPRINT_MOVES, self._latest, self._returns)
+        moves, self._count, cut = actor.sprint(batch, course, rng)
+        if cut:
+            self._bootstrap(self._step, rng)
+        return moves
 
     def _act(self, rng: np.random.Generator) -> None:
         seating, rows, step = self._seating, self._rows, self._step
@@ -175,7 +149,7 @@ class Rollout:
                 rows.all_actions[added] = actions[rows.envs[added]]
         step = self._step = seating.batch.step(actions)
         paid = self._objective.rewards(step, self._returns)
-        if _credit(paid, step, self._latest, rows.rewards, rows.following, self._returns):
+        if credit(paid, step, self._latest, rows.rewards, rows.following, self._returns):
             self._bootstrap(step, rng)
         seating.forget(step)
         if self._views.size:
@@ -185,16 +159,12 @@ class Rollout:
         """Ask the actor, and add a row for each of its decisions."""
         decisions = self._joint.merge(decisions) if self._joint else decisions
         assert decisions.slots is not None
-        choice, envs = self._actor.choose(decisions, rng), decisions.slots // self._slots
-        rows, added = self._rows, slice(self._count, self._count + len(decisions))
-        rows.observations[added], rows.masks[added] = decisions.observations, decisions.masks
-        rows.agents[added], rows.envs[added] = decisions.agents, envs
-        rows.memory[added], rows.actions[added] = decisions.memory, choice.actions
-        rows.log_probabilities[added], rows.values[added] = choice.log_probabilities, choice.values
-        rows.rewards[added], rows.following[added] = 0, OPEN
+        choice, rows = self._actor.choose(decisions, rng), self._rows
+        seen = decisions.observations, decisions.masks, decisions.agents, decisions.memory
+        append(rows, self._count, (*seen, decisions.slots), choice, self._slots, self._latest)
+        added = slice(self._count, self._count + len(choice.actions))
         if self._views.size:
-            rows.all_observations[added] = self._views[envs]
-        _link(self._count, rows.envs[added], rows.agents[added], self._latest, rows.following)
+            rows.all_observations[added] = self._views[rows.envs[added]]
         self._count = added.stop
         return added, choice
 
@@ -207,7 +177,8 @@ class Rollout:
         memory = self._seating.memory[envs, agents, : self._actor.memory_size]
         masks = np.ones((len(envs), step.masks.shape[2]), np.bool_)
         slots = envs * self._slots + agents % self._slots
-        final = Decisions(step.final_observations[envs, agents], masks, agents, memory, None, slots)
+        views = step.final_observations[envs, agents]
+        final = Decisions(views, masks, agents.astype(np.int32), memory, None, slots)
         previous = self._latest[envs, agents]
         added, _ = self._decide(final, rng)
         self._rows.all_actions[added] = self._rows.all_actions[previous[previous != NO_ROW]]

@@ -38,29 +38,43 @@ def sample(weights: Floats | Bools, rng: np.random.Generator, rows: Ints | None 
     return _sample(table, rows, rng.random(len(rows), np.float32))
 
 
+@inline
+def softmax(logits: Floats, mask: Bools, chances: Floats) -> np.float32:
+    """Fill in the chances, and return what to take from a logit to make it a log-probability."""
+    largest, total = np.float32(-np.inf), np.float32(0)
+    for action in range(len(mask)):
+        largest = max(largest, logits[action] if mask[action] else largest)
+    for action in range(len(mask)):
+        chances[action] = np.exp(logits[action] - largest) if mask[action] else 0
+        total += chances[action]
+    share = np.float32(1) / total
+    for action in range(len(mask)):
+        chances[action] *= share
+    return np.float32(largest + np.log(total))
+
+
 @kernel
-def _sample_logits(logits: Floats, masks: Bools, fractions: Floats) -> tuple[Ints, Floats]:
+def draw_from_logits(table: Floats, masks: Bools, fractions: Floats) -> tuple[Ints, Floats]:
     count, choices = masks.shape
     actions, logs = np.empty(count, np.int32), np.empty(count, np.float32)
-    weights = np.empty(choices, np.float32)
+    chances = np.empty(choices, np.float32)
     for at in range(count):
-        largest, total = np.float32(-np.inf), np.float32(0)
-        for action in range(choices):
-            largest = max(largest, logits[at, action] if masks[at, action] else largest)
-        for action in range(choices):
-            weights[action] = np.exp(logits[at, action] - largest) if masks[at, action] else 0
-            total += weights[action]
-        if np.isnan(total):
+        logits = row(table, at, table.shape[1])[table.shape[1] - choices :]
+        offset = softmax(logits, row(masks, at, choices), chances)
+        if np.isnan(offset):
             raise DivergedError("The policy has diverged: its outputs are NaN.")
-        actions[at] = draw(row(weights, 0, choices), fractions[at])
-        logs[at] = logits[at, actions[at]] - largest - np.log(total)
+        actions[at] = draw(chances, fractions[at])
+        logs[at] = logits[actions[at]] - offset
     return actions, logs
 
 
-def sample_logits(logits: Floats, masks: Bools, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Draw from each row's softmax over its legal actions. Return the log-probabilities too."""
-    tables = np.ascontiguousarray(logits), np.ascontiguousarray(masks)
-    return _sample_logits(*tables, rng.random(len(masks), np.float32))
+def sample_logits(table: Floats, masks: Bools, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Draw from the softmax over each row's legal actions. Return the log-probabilities too.
+
+    The logits are the table's last columns.
+    """
+    tables = np.ascontiguousarray(table), np.ascontiguousarray(masks)
+    return draw_from_logits(*tables, rng.random(len(masks), np.float32))
 
 
 @kernel

@@ -4,24 +4,39 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from envs.arrays import Array, Floats, Ints
+from envs.arrays import Array, Bools, Floats, Ints
 from envs.batch import NOBODY, Batch, Step
-from envs.jit import kernel
+from envs.jit import inline, kernel
+from envs.memory_views import copy, row
 from marl.policy import Decisions, Policy
 
 
-@kernel
-def _slots_of(controller: int, actors: Ints, controllers: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return the slots in which a controller must act, with their envs and agents."""
-    slots, envs = np.empty(actors.size + 1, np.int64), np.empty(actors.size + 1, np.int64)
-    agents = np.empty(actors.size + 1, np.int32)
-    count = 0
+@inline
+def _slots_of(controller: int, actors: Ints, controllers: Ints) -> Ints:
+    slots, count = np.empty(actors.size + 1, np.int64), 0
     for env in range(len(actors)):
         for slot in range(actors.shape[1]):
-            agent = actors[env, slot]
-            slots[count], envs[count], agents[count] = env * actors.shape[1] + slot, env, agent
+            agent, slots[count] = actors[env, slot], env * actors.shape[1] + slot
             count += (agent != NOBODY) & (controllers[env, agent] == controller)
-    return slots[:count], envs[:count], agents[:count]
+    return slots[:count]
+
+
+@inline
+def _rows_of(table: Array, slots: Ints) -> Array:
+    size = table.shape[2]
+    taken = np.empty((len(slots), size), table.dtype)
+    for at in range(len(slots)):
+        copy(row(taken, at, size), row(table, slots[at], size))
+    return taken
+
+
+@kernel
+def views_of(
+    controller: int, controllers: Ints, actors: Ints, observations: Array, masks: Bools
+) -> tuple[Array, Bools, Ints, Ints]:
+    """Return the observations, masks, agents and slots of a controller's decisions."""
+    slots = _slots_of(controller, actors, controllers)
+    return _rows_of(observations, slots), _rows_of(masks, slots), actors.ravel()[slots], slots
 
 
 class Seating:
@@ -50,12 +65,12 @@ class Seating:
 
     def decisions(self, step: Step, controller: int, memory_size: int) -> Decisions:
         """Return what one controller must decide now. The arrays are copies."""
-        slots, envs, agents = _slots_of(controller, step.actors, self.controllers)
-        observations = step.observations.reshape(step.actors.size, -1).take(slots, axis=0)
-        masks = step.masks.reshape(step.actors.size, step.masks.shape[2]).take(slots, axis=0)
-        memory = np.empty((len(slots), 0), np.float32)
+        seen = step.actors, step.observations, step.masks
+        observations, masks, agents, slots = views_of(controller, self.controllers, *seen)
         if memory_size:
-            memory = self.memory[envs, agents, :memory_size]
+            memory = self.memory[slots // self.batch.spec.slots, agents, :memory_size]
+        else:
+            memory = np.empty((len(slots), 0), np.float32)
         return Decisions(observations, masks, agents, memory, self.batch, slots)
 
     def pending(self, step: Step) -> Iterator[tuple[Policy, Decisions]]:

@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
 from envs.arrays import Array
 from envs.batch import MAX_BATCH_BYTES, Batch, Step
+from envs.compiled.addresses import Reins, address_of
 from envs.compiled.chance import streams
 from envs.compiled.failures import explained, fault, no_legal_action
 from envs.compiled.kernels import Kernels
 from envs.compiled.random_actions import sample_kernel
 from envs.compiled.rules import Rules
 from envs.compiled.stepping import FINE, RESET, STEP, STEP_AND_RESTART
-from envs.compiled.threads import address_of, advance_in_threads, sample_in_threads
+from envs.compiled.threads import advance_in_threads, sample_in_threads
 from envs.errors import UserError, check_range
 
 # Below this many bytes of state and observations, waking a thread costs more than it saves.
 BYTES_PER_THREAD = 32_768
+
+T = TypeVar("T")
 
 
 class CompiledBatch(Batch):
@@ -58,6 +61,15 @@ class CompiledBatch(Batch):
         self._require_start("step")
         self._advance(self._mode, self._as_actions(actions))
         return self.current
+
+    def drive(self, loop: Callable[..., tuple[int, T]], *arguments: Any) -> T:
+        """Run a kernel that takes `Reins`, and returns its last step's result and its own."""
+        self._require_start("drive")
+        actions = np.zeros(self.action_shape, np.int32)
+        arrays = self.states, self._chances, actions, self.current
+        result, own = self._run(loop, Reins(self._advance_address, self._mode, *arrays), *arguments)
+        self._check(result, actions)
+        return cast(T, own)
 
     def random_actions(self) -> Array:
         self._require_start("random_actions")
@@ -113,6 +125,9 @@ class CompiledBatch(Batch):
             result = advance_in_threads(self._advance_address, self.threads, *arguments)
         else:
             result = self._run(self.kernels.advance, 0, self.num_envs, *arguments)
+        self._check(result, actions)
+
+    def _check(self, result: int, actions: Array) -> None:
         if result >= 0:
             env, slot = divmod(result, self.spec.slots)
             if not self.current.masks[env, slot].any():

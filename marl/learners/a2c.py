@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from envs.game import Game
+from marl.experience import Experience
 from marl.learners.learner import Setup
 from marl.learners.policy_gradient import (
     GradientSettings,
@@ -14,7 +15,6 @@ from marl.learners.policy_gradient import (
 )
 from marl.learners.rollout_learner import Stage, sized
 from marl.returns import advantages
-from marl.rollout import Experience
 from marl.settings import ranged
 
 

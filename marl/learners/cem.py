@@ -9,13 +9,13 @@ from gymnasium import spaces
 from envs.errors import UnsupportedError
 from envs.game import Game
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.learners.learner import Setup
 from marl.learners.rollout_learner import MAX_NORM, RolloutLearner, Stage
 from marl.networks.dynamics import Dynamics
 from marl.networks.optimiser import Optimiser
 from marl.policies.planner import LEAST_EFFORT, MOST_EFFORT, Effort, Planner
 from marl.replay import Replay
-from marl.rollout import Experience
 from marl.settings import NetworkSettings, filled, ranged
 
 MAX_NUMBERS = 256

@@ -11,12 +11,12 @@ from torch.nn.functional import one_hot
 from envs.arrays import Array, Floats, Ints
 from envs.errors import UnsupportedError
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.networks.dense import LINEAR, NORMED_RELU, RELU, Layer, dense, matrix
 from marl.networks.network import load_weights, seeded, weights_of
 from marl.networks.normaliser import Normaliser, ReturnScale
 from marl.networks.optimiser import Optimiser
 from marl.returns import advantages
-from marl.rollout import Experience
 from marl.state import State, nested, part
 
 MAX_INPUTS = 1 << 16

@@ -15,6 +15,7 @@ from envs.arrays import Bools, Floats, Ints
 from envs.game import Game
 from envs.jit import inline, kernel
 from envs.spec import GameSpec
+from marl.experience import Choice, Experience
 from marl.learners.learner import Report, Setup
 from marl.learners.rollout_learner import (
     MAX_NORM,
@@ -34,7 +35,6 @@ from marl.networks.network import Network
 from marl.networks.policy import NetworkPolicy
 from marl.policy import Decisions
 from marl.replay import Replay
-from marl.rollout import Choice, Experience
 from marl.sampling import draw
 from marl.settings import Method, NetworkSettings, filled, ranged
 

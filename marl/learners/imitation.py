@@ -13,6 +13,7 @@ from envs.errors import UserError
 from envs.game import Game
 from envs.paths import user_path
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.learners.learner import Report, Setup
 from marl.learners.starting import first_network
 from marl.likelihood import replayed
@@ -23,7 +24,6 @@ from marl.networks.policy import NetworkPolicy
 from marl.policy import Storable
 from marl.recordings import HUMAN, Recording, load_recordings
 from marl.returns import ENDED, advantages
-from marl.rollout import Experience
 from marl.settings import NetworkSettings, filled, ranged
 from marl.state import State, copy_into, nested, part
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from envs.arrays import Floats
 from envs.game import Game
+from marl.experience import Experience
 from marl.learners.learner import Setup
 from marl.learners.policy_slopes import Bonus, add_value_slopes, policy_slopes
 from marl.learners.rollout_learner import (
@@ -23,7 +24,6 @@ from marl.minibatches import minibatches
 from marl.networks.descent import Descent
 from marl.networks.policy import NetworkPolicy
 from marl.returns import OPEN
-from marl.rollout import Experience
 from marl.settings import Method, filled, ranged
 
 

@@ -10,11 +10,12 @@ import torch
 from torch import Tensor
 
 from envs.arrays import Array, Bools, Floats, Ints
-from envs.jit import inline, kernel
+from envs.jit import kernel
 from envs.memory_views import row
 from marl.networks.distributions import Distribution
 from marl.networks.network import Network, Outputs
 from marl.policy import Decisions
+from marl.sampling import softmax
 
 VALUE_WEIGHT = 0.25
 MAX_LOG_RATIO = 20
@@ -63,11 +64,15 @@ def policy_slopes(
     return Slopes(*_softmax_slopes(outputs, decisions.masks, actions, gains, bonus, near))
 
 
+@kernel
 def add_value_slopes(slopes: Floats, outputs: Floats, targets: Floats) -> float:
     """Fill in the slopes of c mean((V − target)²), and return that mean."""
-    errors = outputs[:, 0] - targets
-    slopes[:, 0] = 2 * VALUE_WEIGHT / len(errors) * errors
-    return float(np.square(errors).sum()) / len(errors)
+    total, weight = 0.0, 2 * VALUE_WEIGHT / len(targets)
+    for at in range(len(targets)):
+        error = outputs[at, 0] - targets[at]
+        slopes[at, 0] = weight * error
+        total += error * error
+    return total / len(targets)
 
 
 def autograd_slopes(
@@ -101,20 +106,6 @@ def autograd_slopes(
     return Slopes(slopes.numpy(force=True), policy.entropy().mean().item(), moved)
 
 
-@inline
-def _softmax(logits: Floats, mask: Bools, chances: Floats) -> np.float32:
-    """Fill in the chances, and return what to take from a logit to make it a log-probability."""
-    largest, total = np.float32(-np.inf), np.float32(0)
-    for action in range(len(mask)):
-        largest = max(largest, logits[action] if mask[action] else largest)
-    for action in range(len(mask)):
-        chances[action] = np.exp(logits[action] - largest) if mask[action] else 0
-        total += chances[action]
-    for action in range(len(mask)):
-        chances[action] /= total
-    return np.float32(largest + np.log(total))
-
-
 @kernel
 def _softmax_slopes(
     outputs: Floats, masks: Bools, actions: Ints, gains: Floats, bonus: Bonus, near: Proximity
@@ -122,10 +113,11 @@ def _softmax_slopes(
     (barrier, entropy), (old_logs, clip, magnet, slow_outputs) = bonus, near
     (count, choices), total_entropy, moved = masks.shape, 0.0, 0.0
     slopes, chances = np.zeros(outputs.shape, np.float32), np.empty(choices, np.float32)
+    weight = 1 / count
     for at in range(count):
         logits, slow = row(outputs, at, 1 + choices)[1:], row(slow_outputs, at, 1 + choices)[1:]
         mask, gain, taken = row(masks, at, choices), gains[at], actions[at]
-        offset = _softmax(logits, mask, chances)
+        offset = softmax(logits, mask, chances)
         if len(old_logs):
             log_ratio = min(logits[taken] - offset - old_logs[at], np.float32(MAX_LOG_RATIO))
             ratio = np.exp(log_ratio)
@@ -139,11 +131,12 @@ def _softmax_slopes(
             mean_gap += chances[action] * (logits[action] - slow[action])
             legal += mask[action]
         total_entropy += float(offset) - mean_logit
+        uniform, line = 1 / legal, row(slopes, at, 1 + choices)[1:]
         for action in range(choices):
             chance, gap = chances[action], logits[action] - slow[action]
-            slopes[at, 1 + action] = (
+            line[action] = weight * (
                 gain * (chance - (action == taken))
-                + barrier * (chance - mask[action] / legal)
+                + barrier * (chance - mask[action] * uniform)
                 + chance * (entropy * (logits[action] - mean_logit) + magnet * (gap - mean_gap))
-            ) / count
+            )
     return slopes, total_entropy / count, moved / count

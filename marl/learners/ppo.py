@@ -9,6 +9,7 @@ import numpy as np
 from envs.arrays import Floats
 from envs.errors import UnsupportedError
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.learners import ppo_defaults
 from marl.learners.critics import CentralCritic
 from marl.learners.learner import Setup
@@ -31,7 +32,6 @@ from marl.opponents import Sides
 from marl.policies.joint import JointPolicy, JointView
 from marl.policy import Storable
 from marl.returns import OPEN, advantages
-from marl.rollout import Experience
 from marl.settings import PpoSettings
 from marl.user_code import load_function
 

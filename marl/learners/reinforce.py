@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from envs.game import Game
+from marl.experience import Experience
 from marl.learners.learner import Setup
 from marl.learners.policy_gradient import (
     GradientSettings,
@@ -16,7 +17,6 @@ from marl.learners.policy_gradient import (
 from marl.learners.rollout_learner import ROLLOUT_BYTES, Stage, most_rows, sized
 from marl.opponents import Episodes
 from marl.returns import advantages
-from marl.rollout import Experience
 from marl.settings import filled, ranged
 
 LONGEST_ROLLOUT = 1 << 18

@@ -11,6 +11,7 @@ from torch import nn
 from envs.arrays import Array, Floats
 from envs.game import Game
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.learners.learner import Report, Setup
 from marl.learners.ppo_defaults import discount_for
 from marl.networks.network import Network, load_weights, weights_of
@@ -20,7 +21,7 @@ from marl.policies.joint import JointView
 from marl.policies.restoring import restore
 from marl.policy import Storable
 from marl.returns import OPEN
-from marl.rollout import Actor, Experience, Rollout, check_size
+from marl.rollout import Actor, Rollout, check_size
 from marl.settings import NetworkSettings, filled, ranged
 from marl.state import State, copy_into, nested, part
 from marl.threads import leaving_cores_to
@@ -85,7 +86,8 @@ def most_rows(spec: GameSpec, size: int) -> int:
 
 def standardised(network: Network, returns: Floats) -> Floats:
     """Return value targets in the units of the network's value head."""
-    return np.asarray((returns - network.returns.mean.item()) / network.returns.spread.item())
+    mean, spread = network.returns.units()
+    return (returns - mean) / spread
 
 
 class Stage(NamedTuple):

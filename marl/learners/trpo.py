@@ -15,6 +15,7 @@ from torch import Tensor
 from envs.arrays import Array, Floats
 from envs.game import Game
 from envs.spec import GameSpec
+from marl.experience import Experience
 from marl.learners.learner import Setup
 from marl.learners.policy_gradient import BonusSettings, barrier_for, bonus_at
 from marl.learners.rollout_learner import (
@@ -34,7 +35,6 @@ from marl.networks.optimiser import Optimiser, flat_gradient, flatten
 from marl.networks.policy import NetworkPolicy
 from marl.policy import Decisions
 from marl.returns import OPEN, advantages
-from marl.rollout import Experience
 from marl.settings import NetworkSettings, filled, ranged
 
 FISHER_ROWS = 1024

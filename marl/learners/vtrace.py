@@ -9,12 +9,12 @@ import numpy as np
 import torch
 
 from envs.arrays import Floats
+from marl.experience import Experience
 from marl.learners.a2c import A2c
 from marl.learners.learner import Setup
 from marl.learners.policy_gradient import GradientSettings, PolicyGradient
 from marl.learners.rollout_learner import Stage
 from marl.returns import vtrace
-from marl.rollout import Experience
 from marl.settings import ranged
 
 

@@ -38,8 +38,8 @@ class Adam:
         """Use up `gradient`, or raise DivergedError and leave the weights as they were."""
         slopes = gradient.numpy(force=True)
         clip = clipping(math.sqrt(np.square(slopes).sum()), self._max_norm)
-        self._steps += 1
-        first, second = (1 - beta ** self._steps.item() for beta in BETAS)
+        self._steps[0] = count = self._steps.item() + 1
+        first, second = 1 - BETAS[0] ** count, 1 - BETAS[1] ** count
         _turn_into_step(
             slopes, self._moments[0], self._moments[1], clip, rate * second**0.5 / first
         )

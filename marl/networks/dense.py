@@ -18,6 +18,7 @@ from marl.networks.dense_kernels import (
     LINEAR,
     NORMED_RELU,
     RELU,
+    RESTART,
     TANH,
     Layout,
     aligned,
@@ -50,9 +51,14 @@ def matrix(inputs: int, outputs: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(inputs + 1, outputs).uniform_(-bound, bound))
 
 
-def layout_for(layers: Sequence[Layer]) -> Layout:
-    sizes = layers[0].matrix.shape[0] - 1, *(one.matrix.shape[1] for one in layers)
-    return _layout_of(sizes, tuple(one.kind for one in layers))
+def layout_for(*stacks: Sequence[Layer]) -> Layout:
+    """Stacks share their inputs, and a later one's outputs replace the first of an earlier's."""
+    sizes: list[int] = []
+    kinds: list[int] = []
+    for layers in stacks:
+        sizes += layers[0].matrix.shape[0] - 1, *(one.matrix.shape[1] for one in layers)
+        kinds += RESTART, *(one.kind for one in layers)
+    return _layout_of(tuple(sizes), tuple(kinds[1:]))
 
 
 def dense(inputs: Tensor, layers: Sequence[Layer]) -> Tensor:
@@ -92,7 +98,7 @@ class Pass:
         rows, self._parts = len(inputs), _parts(len(inputs), layout)
         blocks = -(-rows // BLOCK) if taped else self._parts
         self._tape = aligned(blocks * layout.outputs[-1]).reshape(blocks, layout.outputs[-1])
-        self.outputs = np.empty((rows, layout.sizes[-1]), np.float32)
+        self.outputs = np.empty((rows, layout.columns), np.float32)
         arrays = inputs.ravel(), self._packed, layout, self._tape, self.outputs.ravel()
         if self._parts > 1:
             kernels.forward_in_threads(self._parts, *arrays)
@@ -104,7 +110,7 @@ class Pass:
         layout, packed, parts = self._layout, self._packed, self._parts
         below = np.empty((len(slopes) * to_inputs, layout.sizes[0]), np.float32)
         totals = aligned(parts * len(packed)).reshape(parts, -1)
-        flipped = kernels.transposed(packed, layout, 1 - to_inputs)
+        flipped = kernels.transposed(packed, layout, to_inputs)
         scratch = aligned(3 * parts * BLOCK * layout.widths.max())
         arrays = slopes.ravel(), flipped, layout, self._tape, scratch, totals, below.ravel()
         if parts > 1:
@@ -123,7 +129,7 @@ def _parts(rows: int, layout: Layout) -> int:
 
 
 def _arrays(inputs: Tensor, matrices: Sequence[Tensor]) -> tuple[Floats, Floats]:
-    weights = np.concatenate([one.numpy(force=True) for one in matrices], axis=None)
+    weights = np.concatenate([one.numpy(force=True).ravel() for one in matrices])
     return np.ascontiguousarray(inputs.numpy(force=True)), weights
 
 

@@ -2,6 +2,9 @@
 
 Layer l has `sizes[l]` inputs, and is a matrix whose last row is the bias. In `packed` weights, and
 in a block of the `tape` that the backward pass reads, every width is padded with zeros.
+
+A layer of kind RESTART has no weights. It ends one stack and begins another on the same inputs,
+whose outputs replace the first of the earlier stack's.
 """
 
 from functools import partial
@@ -14,9 +17,10 @@ from envs.jit import inline, kernel, prange, threaded_kernel
 from envs.memory_views import row
 from marl.networks.matmul import PADDING, multiply
 
-LINEAR, RELU, NORMED_RELU, TANH = range(4)
+LINEAR, RELU, NORMED_RELU, TANH, RESTART = range(5)
 EPSILON = 1e-5
 BLOCK = 64
+CACHE_LINE = 16
 
 # Sums may be reordered, so that they vectorise; NaN still behaves as NaN.
 _kernel = partial(kernel, fastmath={"reassoc": True, "contract": True, "nsz": True})
@@ -33,15 +37,18 @@ class Layout(NamedTuple):
     """Where the inputs, then each layer's outputs, start in a block of tape, and then its end."""
     normed: Ints
     """Where a normalised layer keeps its values before the ReLU, followed by each row's scale."""
+    columns: int
+    """How many outputs a row has."""
 
 
 def layout_of(sizes: tuple[int, ...], kinds: tuple[int, ...]) -> Layout:
     widths = -(-np.array(sizes) // PADDING) * PADDING
-    weights = np.cumsum([0, *(widths[:-1] + 1) * widths[1:]])
+    weights = np.cumsum([0, *(widths[:-1] + 1) * widths[1:] * (np.array(kinds) != RESTART)])
     kept = BLOCK * (widths[1:] + 1) * (np.array(kinds) == NORMED_RELU)
     normed = np.cumsum([0, *kept])
     outputs = normed[-1] + np.cumsum([0, *BLOCK * widths])
-    return Layout(np.array(sizes), np.array(kinds), widths, weights, outputs, normed)
+    columns = sizes[(*kinds, RESTART).index(RESTART)]
+    return Layout(np.array(sizes), np.array(kinds), widths, weights, outputs, normed, columns)
 
 
 @inline
@@ -53,8 +60,8 @@ def _borrowed(array: Floats) -> Floats:
 @kernel
 def aligned(size: int) -> Floats:
     """Return room that starts on a cache line, so that no vector straddles two."""
-    room = np.empty(size + PADDING, np.float32)
-    start = -(np.int64(room.ctypes.data) // 4) % PADDING
+    room = np.empty(size + CACHE_LINE, np.float32)
+    start = -(np.int64(room.ctypes.data) // 4) % CACHE_LINE
     return room[start : start + size]
 
 
@@ -63,9 +70,8 @@ def _copy(
     target: Floats, target_row: int, source: Floats, source_row: int, rows: int, size: int
 ) -> None:
     for line in range(rows):
-        to, of = target[line * target_row :], source[line * source_row :]
         for at in range(size):
-            to[at] = of[at]
+            target[np.uint64(line * target_row + at)] = source[np.uint64(line * source_row + at)]
 
 
 @_kernel
@@ -73,6 +79,8 @@ def repack(flat: Floats, packed: Floats, layout: Layout, unpack: bool) -> None:
     """Copy the layers' matrices, laid end to end, into their padded places, or back."""
     start = 0
     for layer in range(len(layout.kinds)):
+        if layout.kinds[layer] == RESTART:
+            continue
         inputs, size, width = layout.sizes[layer], layout.sizes[layer + 1], layout.widths[layer + 1]
         for padded_row, rows in (0, inputs), (layout.widths[layer], 1):
             plain, padded = flat[start:], packed[layout.weights[layer] + padded_row * width :]
@@ -83,7 +91,7 @@ def repack(flat: Floats, packed: Floats, layout: Layout, unpack: bool) -> None:
             start += rows * size
 
 
-@inline
+@_kernel
 def _normalise(values: Floats, kept: Floats, size: int) -> float:
     mean = variance = np.float32(0)
     for at in range(size):
@@ -97,7 +105,7 @@ def _normalise(values: Floats, kept: Floats, size: int) -> float:
     return float(scale)
 
 
-@inline
+@_kernel
 def _normalise_backward(gradient: Floats, kept: Floats, scale: float, size: int) -> None:
     mean = along = np.float32(0)
     for at in range(size):
@@ -119,23 +127,64 @@ def _tanh(value: np.float32) -> np.float32:
     return value * (above + f(34459425)) / (below + f(34459425))
 
 
+# These loops are kernels of their own, since LLVM does not vectorise them within a large one.
+@_kernel
+def _activate(kind: int, values: Floats) -> None:
+    if kind == TANH:
+        for at in range(len(values)):
+            values[at] = _tanh(values[at])
+    elif kind != LINEAR:
+        for at in range(len(values)):
+            values[at] *= np.float32(values[at] > 0)
+
+
+@_kernel
+def _activate_backward(kind: int, values: Floats, gradient: Floats) -> None:
+    if kind == TANH:
+        for at in range(len(values)):
+            gradient[at] *= np.float32(1) - values[at] * values[at]
+    elif kind != LINEAR:
+        for at in range(len(values)):
+            gradient[at] *= np.float32(values[at] > 0)
+
+
+@_kernel
+def _add_rows(total: Floats, table: Floats, rows: int) -> None:
+    for line in range(rows):
+        values = row(table, line, len(total))
+        for at in range(len(total)):
+            total[at] += values[at]
+
+
+@inline
+def _is_first(kinds: Ints, layer: int) -> bool:
+    return bool(layer == 0 or kinds[layer - 1] == RESTART)
+
+
+@inline
+def _is_last(kinds: Ints, layer: int) -> bool:
+    return bool(layer + 1 == len(kinds) or kinds[layer + 1] == RESTART)
+
+
 @_kernel
 def forward(
     part: int, parts: int, inputs: Floats, packed: Floats, layout: Layout, tape: Floats, out: Floats
 ) -> None:
     """Compute a part of the rows. A `tape` with one block for each part is only scratch space."""
-    sizes, kinds, widths, weights, outputs, normed = layout
+    sizes, kinds, widths, weights, outputs, normed, columns = layout
     inputs, packed, out = _borrowed(inputs), _borrowed(packed), _borrowed(out)
-    count = len(out) // sizes[-1]
+    count = len(out) // columns
     blocks = -(-count // BLOCK)
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
         own = row(tape, block if len(tape) == blocks else part, outputs[-1])
         first, rows = block * BLOCK, min(BLOCK, count - block * BLOCK)
         whole = -(-rows // PADDING) * PADDING
-        own[outputs[0] : outputs[0] + whole * widths[0]] = 0
-        _copy(own[outputs[0] :], widths[0], inputs[first * sizes[0] :], sizes[0], rows, sizes[0])
-        for layer in range(len(kinds)):
+        for layer in range(-1, len(kinds)):
             values, width = own[outputs[layer + 1] :], widths[layer + 1]
+            if layer < 0 or kinds[layer] == RESTART:
+                values[: whole * width] = 0
+                _copy(values, width, inputs[first * sizes[0] :], sizes[0], rows, sizes[0])
+                continue
             matrix, below = packed[weights[layer] :], own[outputs[layer] :]
             bias = matrix[widths[layer] * width :]
             multiply(
@@ -148,13 +197,9 @@ def forward(
                         values[line * width :], kept[line * width :], sizes[layer + 1]
                     )
                     kept[BLOCK * width + line] = scale
-            if kinds[layer] == TANH:
-                for at in range(rows * width):
-                    values[at] = _tanh(values[at])
-            elif kinds[layer] != LINEAR:
-                for at in range(rows * width):
-                    values[at] *= np.float32(values[at] > 0)
-        _copy(out[first * sizes[-1] :], sizes[-1], own[outputs[-2] :], widths[-1], rows, sizes[-1])
+            _activate(kinds[layer], values[: rows * width])
+            if _is_last(kinds, layer):
+                _copy(out[first * columns :], columns, values, width, rows, sizes[layer + 1])
 
 
 @kernel
@@ -166,19 +211,26 @@ def packed_from(flat: Floats, layout: Layout) -> Floats:
 
 
 @kernel
-def evaluate(inputs: Floats, flat: Floats, layout: Layout) -> Floats:
+def evaluate_packed(inputs: Floats, packed: Floats, layout: Layout) -> Floats:
     """The whole forward pass in one call, on one thread and without a tape."""
-    outputs = np.empty((len(inputs), layout.sizes[-1]), np.float32)
+    outputs = np.empty((len(inputs), layout.columns), np.float32)
     scratch = aligned(layout.outputs[-1]).reshape(1, -1)
-    forward(0, 1, inputs.ravel(), packed_from(flat, layout), layout, scratch, outputs.ravel())
+    forward(0, 1, inputs.ravel(), packed, layout, scratch, outputs.ravel())
     return outputs
 
 
+@kernel
+def evaluate(inputs: Floats, flat: Floats, layout: Layout) -> Floats:
+    return evaluate_packed(inputs, packed_from(flat, layout), layout)
+
+
 @_kernel
-def transposed(packed: Floats, layout: Layout, first: int) -> Floats:
-    """Return the packed weights with each matrix from layer `first` on transposed."""
+def transposed(packed: Floats, layout: Layout, to_inputs: bool) -> Floats:
+    """Return the packed weights, with each matrix that the backward pass reads transposed."""
     flipped = aligned(len(packed))
-    for layer in range(first, len(layout.kinds)):
+    for layer in range(len(layout.kinds)):
+        if layout.kinds[layer] == RESTART or (_is_first(layout.kinds, layer) and not to_inputs):
+            continue
         rows, width = layout.widths[layer], layout.widths[layer + 1]
         to, of = flipped[layout.weights[layer] :], packed[layout.weights[layer] :]
         for column in range(width):
@@ -199,9 +251,9 @@ def backward(
     totals: Floats,
     below: Floats,
 ) -> None:
-    """Put a part's weight gradients in `totals[part]`, and any wanted for the inputs in `below`."""
-    sizes, kinds, widths, weights, outputs, normed = layout
-    count, total, widest = len(above) // sizes[-1], row(totals, part, weights[-1]), widths.max()
+    """Put a part's weight gradients in `totals[part]`, and any for the inputs in `below`."""
+    sizes, kinds, widths, weights, outputs, normed, columns = layout
+    count, total, widest = len(above) // columns, row(totals, part, weights[-1]), widths.max()
     gradient, spare = (
         row(scratch, 3 * part, BLOCK * widest),
         row(scratch, 3 * part + 1, BLOCK * widest),
@@ -211,17 +263,17 @@ def backward(
     for block in range(len(tape) * part // parts, len(tape) * (part + 1) // parts):
         own, first = row(tape, block, outputs[-1]), block * BLOCK
         rows = min(BLOCK, count - first)
-        whole = -(-rows // PADDING) * PADDING
-        gradient[: whole * widths[-1]] = 0
-        _copy(gradient, widths[-1], above[first * sizes[-1] :], sizes[-1], rows, sizes[-1])
+        whole, replaced = -(-rows // PADDING) * PADDING, 0
         for layer in range(len(kinds) - 1, -1, -1):
+            if kinds[layer] == RESTART:
+                continue
             values, width, inputs = own[outputs[layer + 1] :], widths[layer + 1], widths[layer]
-            if kinds[layer] == TANH:
-                for at in range(rows * width):
-                    gradient[at] *= np.float32(1) - values[at] * values[at]
-            elif kinds[layer] != LINEAR:
-                for at in range(rows * width):
-                    gradient[at] *= np.float32(values[at] > 0)
+            if _is_last(kinds, layer):
+                gradient[: whole * width] = 0
+                given, size = above[first * columns + replaced :], sizes[layer + 1]
+                _copy(gradient[replaced:], width, given, columns, rows, size - replaced)
+                replaced = size
+            _activate_backward(kinds[layer], values[: rows * width], gradient)
             if kinds[layer] == NORMED_RELU:
                 kept = own[normed[layer] :]
                 for line in range(rows):
@@ -236,12 +288,8 @@ def backward(
                 (inputs, rows, width),
                 (width, 1, inputs),
             )
-            bias = matrix[inputs * width :]
-            for line in range(rows):
-                values = gradient[line * width :]
-                for at in range(width):
-                    bias[at] += values[at]
-            if layer or len(below):
+            _add_rows(matrix[inputs * width : (inputs + 1) * width], gradient, rows)
+            if len(below) or not _is_first(kinds, layer):
                 shape = whole, sizes[layer + 1], inputs
                 multiply(spare, zeros, gradient, flipped[weights[layer] :], shape, (0, width, 1))
                 gradient, spare = spare, gradient

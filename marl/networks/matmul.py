@@ -14,12 +14,12 @@ from numba.extending import intrinsic
 from envs.arrays import Floats
 from envs.jit import inline
 
-PADDING = 16
-"""Both sides of a product must be multiples of this."""
 LANES, ROWS = (16, 8) if binding.get_host_cpu_features().get("avx512f") else (8, 4)
+PADDING = LANES
+"""Both sides of a product must be multiples of this."""
 
 
-def _tile_of(vectors: int) -> Callable[..., None]:
+def _tile_of(rows: int, vectors: int) -> Callable[..., None]:
     def tile(_: Any, arrays: Any, starts: Any, strides: Any, depth: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             matrices, offsets, steps = (cgutils.unpack_tuple(builder, one) for one in arguments[:3])
@@ -36,7 +36,7 @@ def _tile_of(vectors: int) -> Callable[..., None]:
                 at = builder.add(builder.mul(row, stride), index(column * LANES))
                 return builder.bitcast(builder.gep(start, [at]), vector.as_pointer())
 
-            cells = [(row, column) for row in range(ROWS) for column in range(vectors)]
+            cells = [(row, column) for row in range(rows) for column in range(vectors)]
             sums = {cell: cgutils.alloca_once(builder, vector) for cell in cells}
             for (row, column), total in sums.items():
                 builder.store(
@@ -48,7 +48,7 @@ def _tile_of(vectors: int) -> Callable[..., None]:
                     for at in range(vectors)
                 ]
                 factors = builder.gep(left, [builder.mul(loop.index, left_step)])
-                for row in range(ROWS):
+                for row in range(rows):
                     one = builder.load(builder.gep(factors, [builder.mul(index(row), left_row)]))
                     first = builder.insert_element(vector(None), one, index(0))
                     spread = builder.shuffle_vector(
@@ -70,7 +70,8 @@ def _tile_of(vectors: int) -> Callable[..., None]:
     return compiled
 
 
-_wide_tile, _narrow_tile = _tile_of(2), _tile_of(1)
+# Each has enough sums under way to hide how long one takes.
+_wide_tile, _tall_tile = _tile_of(ROWS, 2), _tile_of(2 * ROWS, 1)
 
 
 @inline
@@ -90,9 +91,10 @@ def multiply(
     rows, depth, width = shape
     arrays, steps = (out, base, left, right), (width, strides[0], strides[1], strides[2])
     for column in range(0, width, 2 * LANES):
-        for row in range(0, rows, ROWS):
+        wide = column + 2 * LANES <= width
+        for row in range(0, rows, ROWS if wide else 2 * ROWS):
             starts = row * width + column, row * strides[0] + column, row * strides[1], column
-            if column + 2 * LANES <= width:
+            if wide:
                 _wide_tile(arrays, starts, steps, depth)
             else:
-                _narrow_tile(arrays, starts, steps, depth)
+                _tall_tile(arrays, starts, steps, depth)

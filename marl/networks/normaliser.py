@@ -1,6 +1,7 @@
 """Running means and variances, kept as buffers so that they freeze with a player."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +42,11 @@ class ReturnScale(Moments):
 
     def __init__(self) -> None:
         super().__init__(1, keep=0.9)
+
+    def units(self) -> tuple[float, float]:
+        """Return the mean and the spread. As attributes, they take far longer to find."""
+        buffers: Any = self._buffers
+        return buffers["mean"].item(), buffers["spread"].item()
 
     @torch.no_grad()
     def follow(

@@ -8,14 +8,16 @@ import torch
 from torch.nn.functional import one_hot
 
 from envs.arrays import Array, Floats
+from envs.compiled.batch import CompiledBatch
 from envs.errors import UnsupportedError
+from marl.experience import Choice, Course
 from marl.networks import history
 from marl.networks.blueprint import Blueprint
 from marl.networks.distributions import Categorical, Distribution
 from marl.networks.network import Network, Outputs, weights_of
 from marl.networks.rebuilding import rebuilt
+from marl.networks.sprint import sprint
 from marl.policy import Decisions, Stored
-from marl.rollout import Choice
 from marl.sampling import sample_logits
 
 
@@ -27,7 +29,7 @@ class NetworkPolicy:
     def __init__(self, network: Network, greedy: bool = False) -> None:
         self._greedy = greedy
         self.network, self._blueprint = network, network.blueprint
-        self.memory_size = network.blueprint.memory_size
+        self.memory_size, self._scale = network.blueprint.memory_size, network.returns
 
     def act(self, decisions: Decisions, rng: np.random.Generator) -> tuple[Array, Floats]:
         return self.choose(decisions, rng)[:2]
@@ -35,10 +37,21 @@ class NetworkPolicy:
     def choose(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
         if self.memory_size or self._greedy or not self._blueprint.discrete:
             return self._choose_in_torch(decisions, rng)
-        outputs, scale = self.network.outputs(self._as_seen(decisions)), self.network.returns
-        actions, logs = sample_logits(outputs[:, 1:], decisions.masks, rng)
-        values = scale.mean.item() + scale.spread.item() * outputs[:, 0]
-        return Choice(actions, decisions.memory[:, :0], logs, values)
+        outputs = self.network.outputs(self._as_seen(decisions))
+        actions, logs = sample_logits(outputs, decisions.masks, rng)
+        mean, spread = self._scale.units()
+        return Choice(actions, decisions.memory[:, :0], logs, mean + spread * outputs[:, 0])
+
+    @property
+    def sprints(self) -> bool:
+        return not self._greedy and self.network.shortcut() is not None
+
+    def sprint(
+        self, batch: CompiledBatch, course: Course, rng: np.random.Generator
+    ) -> tuple[int, int, bool]:
+        way = self.network.shortcut()
+        assert way
+        return batch.drive(sprint, course, way.parts(), self._scale.units(), rng)
 
     @torch.inference_mode()
     def _choose_in_torch(self, decisions: Decisions, rng: np.random.Generator) -> Choice:
@@ -93,8 +106,8 @@ class NetworkPolicy:
         return distribution
 
     def _values(self, outputs: Outputs) -> Floats:
-        returns = self.network.returns
-        return torch.addcmul(returns.mean, outputs.values, returns.spread).numpy(force=True)
+        mean, spread = self._scale.units()
+        return np.asarray(mean + spread * outputs.values.numpy(force=True))
 
     def _memory(self, decisions: Decisions, outputs: Outputs, actions: Array) -> Floats:
         hidden = outputs.hidden.numpy(force=True)

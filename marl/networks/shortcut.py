@@ -17,6 +17,9 @@ from marl.networks.dense_kernels import Layout
 from marl.networks.normaliser import LIMIT, Normaliser
 from marl.policy import Decisions
 
+Scaling = tuple[Bools, Floats, Floats, Floats]
+"""Which features are normalised, their shifts and scales, and each agent's role inputs."""
+
 
 def is_plain(blueprint: Blueprint) -> bool:
     encoders = [part.encoder for path in blueprint.paths for part in path.parts]
@@ -24,9 +27,8 @@ def is_plain(blueprint: Blueprint) -> bool:
 
 
 @kernel
-def _inputs(
-    observations: Array, agents: Ints, active: Bools, shift: Floats, scale: Floats, roles: Floats
-) -> Floats:
+def scaled_inputs(observations: Array, agents: Ints, scaling: Scaling) -> Floats:
+    active, shift, scale, roles = scaling
     size, limit = len(shift), np.float32(LIMIT if active.any() else np.inf)
     inputs = np.empty((len(agents), size + roles.shape[1]), np.float32)
     for at in range(len(agents)):
@@ -46,13 +48,10 @@ class Shortcut:
         self, normaliser: Normaliser, roles: Floats, stacks: Sequence[Sequence[Layer]]
     ) -> None:
         """`stacks` are the policy's layers, and then a separate critic's."""
-        tensors = normaliser.active, normaliser.shift, normaliser.scale
-        self._scaling = *(one.numpy() for one in tensors), roles
-        self._stacks = [
-            ([one.matrix.detach().numpy() for one in layers], layout_for(layers))
-            for layers in stacks
-            if layers
-        ]
+        shift, scale = normaliser.shift.numpy(), normaliser.scale.numpy()
+        self._scaling: Scaling = normaliser.active.numpy(), shift, scale, roles
+        self._matrices = [one.matrix.detach().view(-1).numpy() for own in stacks for one in own]
+        self._layout = layout_for(*filter(None, stacks))
         self._first = stacks[0][0].matrix
         self._address = self._first.data_ptr()
 
@@ -65,36 +64,27 @@ class Shortcut:
         """Whether the weights have moved, as they do when an optimiser gathers them."""
         return self._first.data_ptr() != self._address
 
+    def parts(self) -> tuple[Scaling, Floats, Layout]:
+        """Return the network as it is now, for compiled code."""
+        return self._scaling, np.concatenate(self._matrices), self._layout
+
     def inputs(self, decisions: Decisions) -> Floats:
         observations = np.ascontiguousarray(decisions.observations)
-        return _inputs(observations, decisions.agents.astype(np.int32, copy=False), *self._scaling)
+        agents = decisions.agents.astype(np.int32, copy=False)
+        return scaled_inputs(observations, agents, self._scaling)
 
     def outputs(self, decisions: Decisions) -> Floats:
         """Return each decision's value, and then its logits."""
-        inputs = self.inputs(decisions)
-        return _joined([evaluated(layout, inputs, weights) for weights, layout in self._weights()])
+        return evaluated(self._layout, self.inputs(decisions), np.concatenate(self._matrices))
 
     def taped(self, decisions: Decisions) -> tuple[Floats, Callable[[Floats], Floats]]:
         """Return the outputs, and the function from slopes at them to the stacks' gradient."""
-        inputs, stacks = self.inputs(decisions), self._weights()
-        policy, *critic = (Pass(layout, inputs, weights) for weights, layout in stacks)
+        weights = np.concatenate(self._matrices)
+        made = Pass(self._layout, self.inputs(decisions), weights)
 
         def gradient_of(slopes: Floats) -> Floats:
-            gradient = np.empty(sum(len(weights) for weights, _ in stacks), np.float32)
-            if critic:
-                critic[0].backward(slopes[:, :1], gradient[len(stacks[0][0]) :])
-                slopes = slopes * (np.arange(slopes.shape[1]) > 0)
-            policy.backward(slopes, gradient)
+            gradient = np.empty_like(weights)
+            made.backward(slopes, gradient)
             return gradient
 
-        return _joined([one.outputs for one in (policy, *critic)]), gradient_of
-
-    def _weights(self) -> list[tuple[Floats, Layout]]:
-        return [(np.concatenate(matrices, axis=None), layout) for matrices, layout in self._stacks]
-
-
-def _joined(outputs: list[Floats]) -> Floats:
-    """A separate critic's values replace the policy's own."""
-    if len(outputs) > 1:
-        outputs[0][:, :1] = outputs[1]
-    return outputs[0]
+        return made.outputs, gradient_of

@@ -7,10 +7,10 @@ import numpy as np
 
 from envs.arrays import Array, Floats
 from envs.spec import GameSpec
+from marl.experience import Choice
 from marl.networks.dynamics import Dynamics
 from marl.networks.network import load_weights, weights_of
 from marl.policy import Decisions, Stored
-from marl.rollout import Choice
 from marl.sampling import sample
 from marl.state import expect
 

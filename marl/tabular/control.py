@@ -10,10 +10,10 @@ import numpy as np
 from envs.arrays import Array, Floats, Ints
 from envs.game import Game
 from envs.spec import GameSpec
+from marl.experience import Choice, Experience
 from marl.learners.learner import Report, Setup
 from marl.policies.table import TablePolicy
 from marl.policy import Decisions
-from marl.rollout import Choice, Experience
 from marl.sampling import sample
 from marl.settings import NetworkSettings, ranged
 from marl.state import State, nested, part

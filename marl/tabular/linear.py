@@ -16,11 +16,11 @@ from envs.jit import inline, kernel
 from envs.loading import GameSource, load_game
 from envs.spec import GameSpec
 from marl.errors import DivergedError
+from marl.experience import Choice, Experience
 from marl.learners.learner import Report, Setup
 from marl.policies.linear import LinearPolicy
 from marl.policy import Decisions, Policy, Stochastic
 from marl.returns import ENDED
-from marl.rollout import Choice, Experience
 from marl.settings import NetworkSettings, filled, ranged
 from marl.state import State, nested, part
 from marl.tabular.features import MAX_ORDER, Basis, Features

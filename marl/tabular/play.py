@@ -8,12 +8,13 @@ import numpy as np
 
 from envs.arrays import Array, Bools, Floats, Ints
 from envs.game import Game
+from marl.experience import Choice, Experience
 from marl.learners.learner import Report, Setup
 from marl.objectives import Objective
 from marl.opponents import Episodes, SelfPlay
 from marl.policy import Decisions
 from marl.returns import ENDED, OPEN
-from marl.rollout import Actor, Choice, Experience, Rollout
+from marl.rollout import Actor, Rollout
 from marl.settings import filled, ranged
 
 ITERATION_STEPS = 32

@@ -10,9 +10,9 @@ from gymnasium import spaces
 from envs.errors import UnsupportedError, UserError, check_range
 from envs.game import Game
 from envs.spec import GameSpec
+from marl.experience import Choice, Experience
 from marl.learners.learner import Setup
 from marl.policy import Decisions, Policy
-from marl.rollout import Choice, Experience
 from marl.tabular.play import Play, PlaySettings, are_final, choice_of, with_envs
 from marl.tabular.table import DEFAULT_ROWS, REST, Table, table_needs, unmet
 

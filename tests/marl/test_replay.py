@@ -3,9 +3,9 @@ import pytest
 
 from envs import load_game
 from envs.errors import UserError
+from marl.experience import Experience
 from marl.replay import Replay
 from marl.returns import ENDED, OPEN
-from marl.rollout import Experience
 
 
 def numbered(spec, first, following):

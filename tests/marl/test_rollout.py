@@ -5,13 +5,14 @@ from gymnasium import spaces
 
 from envs import Agent, GameSpec, load_game
 from envs.batch import NOBODY, Batch, Step
+from marl.experience import Choice
 from marl.networks.network import Network
 from marl.networks.policy import NetworkPolicy
 from marl.objectives import Objective
 from marl.opponents import SelfPlay
 from marl.policy import Decisions
 from marl.returns import ENDED, OPEN, advantages
-from marl.rollout import Choice, Rollout
+from marl.rollout import Rollout
 from marl.settings import NetworkSettings
 from tests import tiny_games as tiny
 
