@@ -80,15 +80,16 @@ class Blocks:
 
     def redraw(self, rng: np.random.Generator, count: int) -> None:
         """Draw anew for at most `count` blocks."""
-        behind = self._blocks[self.playing != self.drawn[self._blocks]]
-        for block in rng.permutation(np.setdiff1d(np.arange(len(self.drawn)), behind))[:count]:
+        free = np.ones(len(self.drawn), np.bool_)
+        free[self._blocks[self.playing != self.drawn[self._blocks]]] = False
+        for block in rng.permutation(np.flatnonzero(free))[:count]:
             self.drawn[block] = self._source.draw(rng)
         self.load()
 
     def load(self) -> None:
         """Seat exactly the opponents that are playing or about to."""
         known, self._seating.policies = self._seating.policies, {}
-        for opponent in np.union1d(self.drawn, self.playing).tolist():
+        for opponent in sorted({*self.drawn.tolist(), *self.playing.tolist()}):
             if opponent != LEARNER:
                 kept = known.get(opponent) if opponent > 0 else None
                 self._seating.seat(opponent, kept or self._source.policy(opponent))

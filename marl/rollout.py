@@ -197,7 +197,8 @@ class Rollout:
         waiting = self._latest != NO_ROW
         kept = self._latest[waiting]
         for column in self._rows:
-            column[: len(kept)] = column[kept]
+            if column.size:
+                column[: len(kept)] = column.take(kept, axis=0)
         self._latest[waiting], self._count = np.arange(len(kept)), len(kept)
 
     def _allocate(self, capacity: int, central: bool) -> Experience:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from envs.arrays import Array, Bools
-from envs.batch import NOBODY, Step
+from envs.arrays import Array, Bools, Ints
+from envs.batch import Step
+from envs.compiled.stepping import FINE, first_illegal
+from envs.jit import kernel
 from envs.spec import Agent, GameSpec
 
 
@@ -33,10 +35,15 @@ def random_actions(spec: GameSpec, step: Step, rng: np.random.Generator) -> Arra
     return actions
 
 
-def illegal_slots(spec: GameSpec, step: Step, actions: Array) -> Bools:
-    """Return (N, S), true where an actor's action is masked, out of range or NaN."""
+@kernel
+def _first_illegal_choice(actions: Ints, step: Step) -> int:
+    return first_illegal(0, len(actions), actions, step)
+
+
+def first_illegal_slot(spec: GameSpec, step: Step, actions: Array) -> int:
+    """Return the first slot whose actor's action is masked, out of range or NaN; else FINE."""
     if spec.discrete:
-        return np.asarray(~_allowed(step.masks, actions) & (step.actors != NOBODY))
+        return _first_illegal_choice(actions, step)
     illegal = np.zeros(step.actors.shape, np.bool_)
     for agent, slots in _slots_by_agent(spec, step):
         chosen, masks = actions[slots, : agent.action_size], step.masks[slots]
@@ -45,7 +52,7 @@ def illegal_slots(spec: GameSpec, step: Step, actions: Array) -> Bools:
             legal &= _allowed(masks[:, start : start + count], chosen[:, part])
             start += count
         illegal[slots] = ~legal
-    return illegal
+    return int(illegal.argmax()) if illegal.any() else FINE
 
 
 def _slots_by_agent(spec: GameSpec, step: Step) -> Iterator[tuple[Agent, Bools]]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from envs.adapters.actions import illegal_slots, random_actions
+from envs.adapters.actions import first_illegal_slot, random_actions
 from envs.adapters.board import clear, mapped_board, shared_file
 from envs.adapters.crew import MAX_WORKERS, Crew, helpful_processes, helpful_remote_workers
 from envs.adapters.share import Plan, Share
@@ -14,6 +14,7 @@ from envs.adapters.worker import RESET, STEP, Worker
 from envs.arrays import Array
 from envs.batch import Batch, Step
 from envs.cluster.executor import Executor, current_executor
+from envs.compiled.stepping import FINE
 from envs.errors import UnsupportedError, UserError, check_range
 
 _log = logging.getLogger(__name__)
@@ -66,9 +67,8 @@ class AdaptedBatch(Batch):
         actions = self._as_actions(actions)
         if not self._started:
             raise UserError("The batch has not started, or has failed: call reset() before step().")
-        illegal = illegal_slots(self.spec, self.current, actions)
-        if illegal.any():
-            env, slot = np.argwhere(illegal)[0].tolist()
+        if (place := first_illegal_slot(self.spec, self.current, actions)) != FINE:
+            env, slot = divmod(place, self.spec.slots)
             if self.spec.discrete:
                 raise self._illegal(self.current, actions, env, slot)
             agent = self.spec.agents[self.current.actors[env, slot]]

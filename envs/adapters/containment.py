@@ -12,6 +12,8 @@ from envs.adapters.driver import Driver
 
 _STDOUT, _STDERR = 1, 2
 _LIBC = ctypes.CDLL(None)
+_diverted: list[int] = []
+"""The real standard output, while it is set aside."""
 
 # An env that starts pygame would otherwise turn SIGTERM into an event that nobody reads.
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
@@ -19,14 +21,22 @@ os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
 
 @contextmanager
 def printing_to_stderr() -> Iterator[None]:
-    """Send whatever Python or C code prints to standard error, since results go to the other."""
+    """Send whatever Python or C code prints to standard error, since results go to the other.
+
+    Within another such block it costs almost nothing, so a loop of steps is best put in one.
+    """
+    if _diverted:
+        yield
+        return
     _flush()
     kept = os.dup(_STDOUT)
     try:
+        _diverted.append(kept)
         os.dup2(_STDERR, _STDOUT)
         with redirect_stdout(sys.stderr):
             yield
     finally:
+        _diverted.clear()
         _flush()
         os.dup2(kept, _STDOUT)
         os.close(kept)

@@ -11,12 +11,12 @@ from envs.cluster.executor import current_executor
 from envs.errors import GameError
 from envs.game import Game
 from league.evaluation.estimates import Tally
+from marl.making_way import making_way_for
 from marl.opponents import Sides, side_members
 from marl.policies.cached import cached
 from marl.policies.sending import Sent, sent
 from marl.policy import Policy
 from marl.seating import Seating
-from marl.threads import leaving_cores_to
 
 Lineup = Sequence[Policy]
 """Each agent's policy."""
@@ -191,7 +191,7 @@ class Arena:
         step = seating.batch.reset()
         returns, playing = np.zeros(step.rewards.shape), seating.batch.num_envs
         self.episodes += playing
-        with leaving_cores_to(self.game):
+        with making_way_for(self.game):
             for _ in range(MAX_EPISODE_STEPS):
                 self.steps += playing
                 step = seating.step(seating.act(step, rng))

@@ -17,6 +17,7 @@ from envs.game import Game
 from envs.spec import GameSpec
 from marl.learners.learner import Report, Setup
 from marl.learners.regret_estimates import Baseline, Moves, accumulate, choose, first_met
+from marl.making_way import making_way_for
 from marl.networks.distributions import Categorical
 from marl.networks.network import Network, load_weights, weights_of
 from marl.networks.optimiser import Optimiser
@@ -24,7 +25,6 @@ from marl.networks.policy import NetworkPolicy
 from marl.sampling import normalised
 from marl.settings import NetworkSettings, RegretSettings, filled
 from marl.state import State, copy_into, nested, part
-from marl.threads import leaving_cores_to
 from marl.view_memory import ViewMemory
 
 MEMORY_BYTES = 1 << 29
@@ -94,7 +94,7 @@ class Regret:
         # Early policies change fast, so early iterations are small.
         episodes = min(settings.episodes or 0, FIRST_EPISODES + GROWTH * iteration)
         batch = self._kept or self._game.batch(episodes, int(rng.integers(2**63)), restart=False)
-        with leaving_cores_to(self._game):
+        with making_way_for(self._game):
             moves, met, steps = self._play(batch, explorer)
 
         seen = memory["agents"], memory["masks"], memory["policy"]

@@ -14,6 +14,7 @@ from envs.spec import GameSpec
 from marl.experience import Experience
 from marl.learners.learner import Report, Setup
 from marl.learners.ppo_defaults import discount_for
+from marl.making_way import making_way_for
 from marl.networks.network import Network, load_weights, weights_of
 from marl.objectives import Objective
 from marl.opponents import Episodes, SelfPlay
@@ -24,7 +25,6 @@ from marl.returns import OPEN
 from marl.rollout import Actor, Rollout, check_size
 from marl.settings import NetworkSettings, filled, ranged
 from marl.state import State, copy_into, nested, part
-from marl.threads import leaving_cores_to
 
 LAST_RATE = 0.03
 MAX_NORM = 1.0
@@ -165,7 +165,7 @@ class RolloutLearner(ABC):
     def play(
         self, rng: np.random.Generator, enough: Callable[[int], bool]
     ) -> tuple[Experience, Episodes, int]:
-        with leaving_cores_to(self._setup.game):
+        with making_way_for(self._setup.game):
             return self._rollout.collect(rng, enough)
 
     def iterate(
