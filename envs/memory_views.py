@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from envs.arrays import Array
-from envs.jit import inline
 
 
 def _row(_: Any, array: Any, index: Any, size: Any) -> Any:
@@ -38,6 +38,19 @@ def _word(_: Any, array: Any, offset: Any) -> Any:
     return types.uint64(array, types.intp), generate
 
 
+def _copy(_: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        to, of = (
+            context.make_array(kind)(context, builder, array)
+            for kind, array in zip(signature.args, arguments, strict=True)
+        )
+        cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, of.itemsize)
+        return context.get_dummy_value()
+
+    alike = target.dtype == source.dtype and target.layout == source.layout == "C"
+    return (types.none(target, source), generate) if alike else None
+
+
 row: Callable[[Array, int, int], Array] = intrinsic(_row)
 """`row(array, i, size)` is `array.ravel()[i * size : (i + 1) * size]`, for compiled code.
 
@@ -48,9 +61,5 @@ last line that names it. A constant `size` lets the compiler unroll loops over t
 word: Callable[[Array, int], Any] = intrinsic(_word)
 """`word(bytes, offset)` reads eight bytes as one uint64, for compiled code."""
 
-
-@inline
-def copy(target: Array, source: Array) -> None:
-    """`target[: len(source)] = source` for vectors, which compiles and runs much sooner."""
-    for at in range(len(source)):
-        target[at] = source[at]
+copy: Callable[[Array, Array], None] = intrinsic(_copy)
+"""`copy(target, source)` is `target.ravel()[: source.size] = source.ravel()`, for compiled code."""

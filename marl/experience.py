@@ -50,8 +50,10 @@ class Experience(NamedTuple):
 
 @inline
 def _put(column: Array, first: int, values: Array) -> None:
-    flat = np.ascontiguousarray(values).ravel()
-    copy(row(column, 0, column.size)[first * (column.size // len(column)) :], flat)
+    size = column.size // len(column)
+    if values.size != len(values) * size or first + len(values) > len(column):
+        raise ValueError("These decisions do not fit the rollout.")
+    copy(row(column, first, size), np.ascontiguousarray(values))
 
 
 @kernel
@@ -63,7 +65,7 @@ def append(
     _put(rows.observations, first, observations)
     _put(rows.masks, first, masks)
     _put(rows.memory, first, memory)
-    _put(rows.actions, first, choice.actions)
+    _put(rows.actions, first, choice.actions.astype(rows.actions.dtype))
     for at in range(len(agents)):
         new, env, agent = first + at, places[at] // slots, agents[at]
         rows.envs[new], rows.agents[new], rows.values[new] = env, agent, choice.values[at]

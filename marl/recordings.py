@@ -148,7 +148,7 @@ def load_recordings(files: Sequence[str | Path], spec: GameSpec) -> Recording:
     parts = [load_recording(file, spec) for file in files]
     if not parts:
         raise UserError("Name at least one recording. Make one with `league match --record`.")
-    if len(parts) > len({part.sha256() for part in parts}):
+    if len(parts) > 1 and len(parts) > len({part.sha256() for part in parts}):
         raise UserError("Two of the recordings are the same, so their games would count twice.")
     players = list(dict.fromkeys(name for part in parts for name in part.players))
     shifted, episodes, rows = [], 0, 0

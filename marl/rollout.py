@@ -94,6 +94,7 @@ class Rollout:
         slots = self._step.actors.size
         narrow = slots < SPRINT_SLOTS and size >= SPRINT_MOVES * slots
         plain = objective.as_given and not (central or joint)
+        plain = plain and isinstance(batch, CompiledBatch) and batch.restart
         self._sprints = narrow and plain and isinstance(actor, Sprinter) and actor.sprints
 
     def collect(
@@ -122,10 +123,10 @@ class Rollout:
         return int(np.count_nonzero(self._latest != NO_ROW))
 
     def _sprint(self, target: int, rng: np.random.Generator) -> int:
-        """Do as `_act` does many times over, and return how many; 0 where that cannot be done."""
-        batch, actor = self._seating.batch, cast(Sprinter, self._actor)
-        if self._seating.policies or not isinstance(batch, CompiledBatch):
+        """Do as `_act` does many times over, and return how many; 0 beside any opponent."""
+        if self._seating.policies:
             return 0
+        batch, actor = cast(CompiledBatch, self._seating.batch), cast(Sprinter, self._actor)
         course = Course(self._rows, self._count, target, SPRINT_MOVES, self._latest, self._returns)
         moves, self._count, cut = actor.sprint(batch, course, rng)
         if cut:

@@ -36,7 +36,10 @@ def views_of(
 ) -> tuple[Array, Bools, Ints, Ints]:
     """Return the observations, masks, agents and slots of a controller's decisions."""
     slots = _slots_of(controller, actors, controllers)
-    return _rows_of(observations, slots), _rows_of(masks, slots), actors.ravel()[slots], slots
+    agents = np.empty(len(slots), np.int32)
+    for at in range(len(slots)):
+        agents[at] = row(actors, slots[at], 1)[0]
+    return _rows_of(observations, slots), _rows_of(masks, slots), agents, slots
 
 
 class Seating:

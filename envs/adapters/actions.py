@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from envs.arrays import Array, Bools, Ints
+from envs.arrays import Array, Bools
 from envs.batch import Step
-from envs.compiled.stepping import FINE, first_illegal
-from envs.jit import kernel
 from envs.spec import Agent, GameSpec
 
 
@@ -35,15 +33,12 @@ def random_actions(spec: GameSpec, step: Step, rng: np.random.Generator) -> Arra
     return actions
 
 
-@kernel
-def _first_illegal_choice(actions: Ints, step: Step) -> int:
-    return first_illegal(0, len(actions), actions, step)
-
-
 def first_illegal_slot(spec: GameSpec, step: Step, actions: Array) -> int:
-    """Return the first slot whose actor's action is masked, out of range or NaN; else FINE."""
+    """Return the first slot whose actor's action is masked, out of range or NaN; else -1."""
     if spec.discrete:
-        return _first_illegal_choice(actions, step)
+        from envs.compiled.stepping import first_illegal  # Workers start sooner without Numba.
+
+        return first_illegal(0, len(actions), actions, step)
     illegal = np.zeros(step.actors.shape, np.bool_)
     for agent, slots in _slots_by_agent(spec, step):
         chosen, masks = actions[slots, : agent.action_size], step.masks[slots]
@@ -52,7 +47,7 @@ def first_illegal_slot(spec: GameSpec, step: Step, actions: Array) -> int:
             legal &= _allowed(masks[:, start : start + count], chosen[:, part])
             start += count
         illegal[slots] = ~legal
-    return int(illegal.argmax()) if illegal.any() else FINE
+    return int(illegal.argmax()) if illegal.any() else -1
 
 
 def _slots_by_agent(spec: GameSpec, step: Step) -> Iterator[tuple[Agent, Bools]]:

@@ -14,7 +14,6 @@ from envs.adapters.worker import RESET, STEP, Worker
 from envs.arrays import Array
 from envs.batch import Batch, Step
 from envs.cluster.executor import Executor, current_executor
-from envs.compiled.stepping import FINE
 from envs.errors import UnsupportedError, UserError, check_range
 
 _log = logging.getLogger(__name__)
@@ -67,7 +66,7 @@ class AdaptedBatch(Batch):
         actions = self._as_actions(actions)
         if not self._started:
             raise UserError("The batch has not started, or has failed: call reset() before step().")
-        if (place := first_illegal_slot(self.spec, self.current, actions)) != FINE:
+        if (place := first_illegal_slot(self.spec, self.current, actions)) >= 0:
             env, slot = divmod(place, self.spec.slots)
             if self.spec.discrete:
                 raise self._illegal(self.current, actions, env, slot)

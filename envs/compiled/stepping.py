@@ -36,7 +36,7 @@ def _clear_rows(array: Array, first: int, count: int, size: int) -> None:
     _fill(row(row(array, first, size), 0, count * size), 0)
 
 
-@inline
+@kernel
 def first_illegal(first: int, last: int, moves: Ints, step: Step) -> int:
     """Return the first slot of these envs whose actor's move is illegal, or FINE."""
     _, slots, size = step.masks.shape

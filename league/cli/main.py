@@ -1,6 +1,8 @@
 """The entry point: finds the command, and turns errors into messages and exit codes."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -31,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # By default OpenMP's idle threads spin for milliseconds. Beside another busy program, that
     # makes training about 80 times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    atexit.register(gc.freeze)  # Searching torch for garbage on the way out takes half a second.
     from envs.errors import GameError, UserError, unknown
     from marl.errors import DivergedError
 

@@ -182,7 +182,7 @@ def _effective(weights: Floats) -> float:
 
 def _figures(sides: list[_Weighed], clip: float) -> Figures:
     shares = np.array([one.agents for one in sides]) / sum(one.agents for one in sides)
-    episodes = np.unique(np.concatenate([one.episodes for one in sides]))
+    episodes = np.flatnonzero(np.bincount(np.concatenate([one.episodes for one in sides])))
 
     def mean(limit: float) -> Estimate:
         """Sides share episodes, so their errors are added up episode by episode."""

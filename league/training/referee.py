@@ -78,9 +78,11 @@ class Referee:
         ledger, arena, game = self.ledger, self._arena, self._arena.game
         fewest = FEWEST_EPISODES[game.compiled] * len(lineups_for(pairs, len(self._traits.sides)))
         length = ledger.episode_steps or np.inf  # Until one has ended, episodes may be endless.
+        # Where a network answers each of a compiled game's views, even petty matches add up.
+        petty = last or not (game.compiled and ledger.results) or views_repeat(game.spec)
         # The champion is rated on credit, up to a tenth of all training.
         overdraft = (
-            PETTY_DECISIONS[game.compiled] / game.spec.slots,
+            petty * PETTY_DECISIONS[game.compiled] / game.spec.slots,
             last * self._pool.members[-1].steps / 10,
         )
         if fewest * length > max(ledger.credit, *overdraft) and not self._scheme.mixture:
