@@ -80,9 +80,10 @@ def test_counterfactual_baseline_learns_faster_than_a_shared_advantage():
             + ",".join(f"'agent_{n}':'r{n}'" for n in range(12))
             + "})"
         )
-        return np.mean([learn(game, 60, network, seed, **options)[0] for seed in range(4)])
+        # Halfway, since by 60 iterations both have often solved it.
+        return np.mean([learn(game, 30, network, seed, **options)[0] for seed in range(4)])
 
-    assert mean_return("counterfactual") > mean_return("own") + 0.03
+    assert mean_return("counterfactual") > mean_return("own") + 0.06
 
 
 def test_central_critic_learns_a_turn_based_and_a_simultaneous_game():

@@ -35,8 +35,11 @@ def test_episodes_that_the_budget_interrupts_go_on_afterwards():
 
 @pytest.mark.slow
 def test_pole_is_balanced_without_a_baseline_too():
-    player = learn("reinforce", CARTPOLE, 20_000, {"width": 128}, baseline=False)
-    assert score(player, CARTPOLE, 8) > 80  # Random: 22.
+    players = (
+        learn("reinforce", CARTPOLE, 20_000, {"width": 128}, {"seed": seed}, baseline=False)
+        for seed in range(4)
+    )
+    assert np.mean([score(player, CARTPOLE, 8) for player in players]) > 80  # Random: 22.
 
 
 @pytest.mark.slow
