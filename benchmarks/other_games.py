@@ -1,4 +1,4 @@
-"""Default settings on OpenSpiel games that had no part in choosing them."""
+"""Default settings on other OpenSpiel games. Only oshi-zumo had a part in choosing them."""
 
 import argparse
 import tempfile
@@ -13,15 +13,17 @@ GAMES = (
     "goofspiel(num_cards=4,imp_info=true,points_order=descending)",
     "liars_dice(dice_sides=4)",
     "kuhn_poker(players=3)",
-    "oshi_zumo(coins=5,size=1,horizon=4)",
     "dark_hex(num_rows=2,num_cols=3)",
     "nim(pile_sizes='1;3;4')",
+    "blotto(coins=6)",
+    "goofspiel(num_cards=5,points_order=descending)",
+    "oshi_zumo(coins=5,size=1,horizon=4)",
 )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--games", nargs="+", default=GAMES)
     given = parser.parse_args()
