@@ -14,15 +14,15 @@ FIRST_ROOM = 1024
 
 
 class ViewMemory:
-    """Holds each view, and the caller's columns of float32, which start at zero."""
+    """Holds each view, and the caller's columns, whose rows start as zeros like those given."""
 
-    def __init__(self, spec: GameSpec, **shapes: tuple[int, ...]) -> None:
+    def __init__(self, spec: GameSpec, **rows: Array) -> None:
         self._numbering = Numbering()
         self._columns = {
             "observations": np.zeros((FIRST_ROOM, spec.observation_size), spec.observation_dtype),
             "masks": np.zeros((FIRST_ROOM, spec.mask_size), np.bool_),
             "agents": np.zeros(FIRST_ROOM, np.int32),
-            **{name: np.zeros((FIRST_ROOM, *shape), np.float32) for name, shape in shapes.items()},
+            **{name: np.zeros((FIRST_ROOM, *one.shape), one.dtype) for name, one in rows.items()},
         }
 
     def __len__(self) -> int:

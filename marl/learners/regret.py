@@ -68,11 +68,11 @@ class Regret:
         self._optimisers = {
             name: Optimiser(network, max_norm=10) for name, network in self._networks.items()
         }
-        row = (spec.mask_size,)
-        self._memory = ViewMemory(
-            spec, regrets=row, average=row, policy=row, visits=(), values=(), met=()
-        )
-        row_bytes = spec.observation_size * spec.observation_dtype.itemsize + 13 * spec.mask_size
+        row, one = np.zeros(spec.mask_size, np.float32), np.zeros((), np.float32)
+        # These grow without end, and in float32 would soon lose what is added to them.
+        totals = {"average": row.astype(np.float64), "visits": one.astype(np.float64)}
+        self._memory = ViewMemory(spec, regrets=row, policy=row, values=one, met=one, **totals)
+        row_bytes = spec.observation_size * spec.observation_dtype.itemsize + 17 * spec.mask_size
         self._capacity = min(settings.memory, MEMORY_BYTES // row_bytes)
         self._baseline = Baseline.empty(spec.mask_size)
         self._phases = np.random.default_rng(setup.seed).integers(
@@ -163,7 +163,7 @@ class Regret:
         error = _squared_error if name == "regrets" else _divergence
         memory, network, size = self._memory, self._networks[name], self._settings.minibatch
         if len(memory) <= size:
-            importance = np.sqrt(memory["visits"])
+            importance = np.sqrt(memory["visits"], dtype=np.float32)
             rows, weights = np.arange(len(memory)), importance / importance.sum()
         else:
             # Half by how often they are met, and half evenly, so that rare views are learned too.
@@ -171,7 +171,8 @@ class Regret:
             rows = rows.ravel()[: steps * size]
             weights = np.full(size, 1 / size, np.float32)
         chosen = memory.decisions(rows)
-        targets = network.tensor(normalised(memory[name].take(rows, axis=0), chosen.masks))
+        sums = memory[name].take(rows, axis=0).astype(np.float32, copy=False)
+        targets = network.tensor(normalised(sums, chosen.masks))
         values = network.tensor(memory["values"].take(rows))
         if self._iteration[0] <= SETTLING:  # After that, fixed scales are easier to fit.
             network.track(chosen)
