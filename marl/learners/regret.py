@@ -1,7 +1,7 @@
 """Sampled counterfactual regret minimisation with networks, in the family of DREAM and Deep CFR.
 
-One network predicts each view's summed regrets, and regret matching on its output is the current
-policy. A second is distilled from the average of those policies, and is the player.
+The current policy is regret matching on each view's summed regrets, which one network predicts
+until the view is well known. A second is distilled from the policies' average, and is the player.
 """
 
 import copy
@@ -34,6 +34,8 @@ SETTLING = 10
 PHASES = 1 << 18
 MARGIN = 0.05
 VALUE_WEIGHT = 0.002
+WELL_KNOWN = 300
+"""Visits after which a view's own sums beat the network, whose errors keep play circling."""
 
 
 class Regret:
@@ -106,7 +108,9 @@ class Regret:
         memory["met"][met] = False
 
         rate, views = settings.learning_rate * (1 - 2 / 3 * progress), (met, moves.views)
-        regret_loss = self._fit("regrets", views, settings.fit_steps, rate, rng)
+        metrics: dict[str, float] = {}
+        if memory["visits"].take(met).min() < WELL_KNOWN:
+            metrics["regret_loss"] = self._fit("regrets", views, settings.fit_steps, rate, rng)
         # The average moves slowly, so its network keeps up cheaply, and catches up at the end.
         finishing = max(0, progress - FINISH) / (1 - FINISH)
         rate = settings.learning_rate / 2 * (1 - 0.99 * finishing)
@@ -114,7 +118,7 @@ class Regret:
 
         if len(memory) > self._capacity:
             memory.keep(np.argsort(-memory["visits"], kind="stable")[: self._capacity // 2])
-        metrics = {"regret_loss": regret_loss, "average_loss": average_loss, "views": len(memory)}
+        metrics |= {"average_loss": average_loss, "views": len(memory)}
         return Report(steps, batch.num_envs, metrics)
 
     def _play(self, batch: Batch, explorer: int) -> tuple[Moves, Ints, int]:
@@ -146,12 +150,13 @@ class Regret:
 
     @torch.inference_mode()
     def _match_regrets(self, rows: Ints) -> None:
-        """Play each action in proportion to its predicted regret, where that is positive."""
-        if len(rows):
-            decisions = self._memory.decisions(rows)
-            predicted = self._networks["regrets"].forward(decisions).policy.numpy(force=True)
-            positive = predicted.clip(min=0) * decisions.masks
-            self._memory["policy"][rows] = normalised(positive, decisions.masks)
+        """Play each action in proportion to its regret, where that is positive."""
+        memory = self._memory
+        regrets, masks = (memory[name].take(rows, axis=0) for name in ("regrets", "masks"))
+        if len(new := np.flatnonzero(memory["visits"].take(rows) < WELL_KNOWN)):
+            predicted = self._networks["regrets"].forward(memory.decisions(rows[new])).policy
+            regrets[new] = predicted.numpy(force=True).clip(min=0) * masks[new]
+        memory["policy"][rows] = normalised(regrets, masks)
 
     def _fit(
         self, name: str, views: tuple[Ints, Ints], steps: int, rate: float, rng: np.random.Generator

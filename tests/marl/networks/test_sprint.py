@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from envs import load_game
+from envs import GameError, load_game
 from envs.compiled.batch import CompiledBatch
 from marl.errors import DivergedError
 from marl.networks.network import Network
@@ -11,6 +11,7 @@ from marl.objectives import Objective
 from marl.opponents import SelfPlay
 from marl.rollout import Rollout
 from marl.settings import NetworkSettings
+from tests.envs.compiled import toys
 
 pytestmark = pytest.mark.slow
 
@@ -47,3 +48,10 @@ def test_sprint_collects_exactly_what_single_steps_do(game, monkeypatch):
 def test_sprint_of_a_diverged_network_says_so():
     with pytest.raises(DivergedError):
         rollout_of("spread", weight=np.nan).collect(np.random.default_rng(0), lambda _: False)
+
+
+def test_error_in_the_rules_comes_through_a_sprint():
+    rollout = rollout_of(toys.toy(apply=toys.apply_out_of_bounds))
+    with pytest.raises(GameError, match="raised IndexError") as caught:
+        rollout.collect(np.random.default_rng(0), lambda _: False)
+    assert "drive" in [entry.name for entry in caught.traceback]
