@@ -22,12 +22,12 @@ def ids() -> list[str]:
     return sorted(name for name in everything if not name.startswith(("atari/", "league/")))
 
 
-def check(name: str, seconds: float = SECONDS) -> list[str]:
+def check(name: str, **budget: float) -> list[str]:
     """Return an env's row. Anything that fails raises."""
     game = envs.load_game(name)
     with tempfile.TemporaryDirectory() as folder:
         run, picture = Path(folder, "run"), Path(folder, "last.png")
-        status = league.train(game, run, seconds=seconds, freezes=2)
+        status = league.train(game, run, freezes=2, **budget)
         members, player = Run.open(run).members, league.load_player(run, game)
         if members[0].sha256 == player.sha256:
             raise RuntimeError(f"Training left the weights for {name} as they were.")
@@ -51,4 +51,4 @@ if __name__ == "__main__":
     print("| Id | Agents, inferred setting | Encoder | Trains | Freezes | Plays | Draws |")
     print("|---" * 7 + "|")
     for one in sys.argv[1:] or ids():
-        print("|", " | ".join(check(one)), "|", flush=True)
+        print("|", " | ".join(check(one, seconds=SECONDS)), "|", flush=True)

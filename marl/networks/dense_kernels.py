@@ -91,7 +91,9 @@ def repack(flat: Floats, packed: Floats, layout: Layout, unpack: bool) -> None:
             start += rows * size
 
 
-@_kernel
+# Sums must stay inline. As kernels, they round differently when compiled and when read from the
+# cache, and a resumed run would not repeat.
+@inline
 def _normalise(values: Floats, kept: Floats, size: int) -> float:
     mean = variance = np.float32(0)
     for at in range(size):
@@ -105,7 +107,7 @@ def _normalise(values: Floats, kept: Floats, size: int) -> float:
     return float(scale)
 
 
-@_kernel
+@inline
 def _normalise_backward(gradient: Floats, kept: Floats, scale: float, size: int) -> None:
     mean = along = np.float32(0)
     for at in range(size):

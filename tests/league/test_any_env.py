@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
     ],
 )
 def test_env_trains_freezes_plays_and_draws(name, encoder):
-    row = compatibility.check(name, seconds=0.5)
+    row = compatibility.check(name, steps=400)
     assert (row[2], row[-1]) == (encoder, "yes")
 
 
