@@ -82,7 +82,8 @@ def _reachable(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[b
     parts: list[Any]
     if isinstance(value, FunctionType):
         names = _names(value.__code__)
-        parts = [value.__code__, value.__defaults__]
+        # Cached code imports its module by name, and a user's file is named after its path.
+        parts = [value.__module__, value.__code__, value.__defaults__]
         parts += [cell.cell_contents for cell in value.__closure__ or ()]
         parts += [value.__globals__[name] for name in names if name in value.__globals__]
     elif isinstance(value, ModuleType):
